@@ -1,0 +1,1 @@
+"""nmfx beside its peers. Run one with `python -m benchmarks.NAME`; see docs/performance.md."""

@@ -1,0 +1,3 @@
+from nmfx.cli import main
+
+main(prog_name="nmfx")

@@ -1,0 +1,29 @@
+"""Sample inputs, so that every command can be tried without data."""
+
+from importlib import import_module
+from pathlib import Path
+
+from nmfx.errors import InputError, suggest
+
+# A name, and the module of `io` and its function that write that sample to a path.
+_WRITERS = {
+    "faces": ("sample_images", "write_faces"),
+    "scenes": ("sample_images", "write_scenes"),
+    "photo": ("sample_images", "write_photo"),
+    "matrix": ("sample_matrix", "write_matrix"),
+    "clip": ("sample_clip", "write_clip"),
+    "documents": ("sample_documents", "write_documents"),
+    "ratings": ("sample_ratings", "write_ratings"),
+}
+
+
+def sample(name: str, out: str | Path) -> Path:
+    """Write the sample input `name` to `out`, which must not exist yet."""
+    path = Path(out)
+    if name not in _WRITERS:
+        raise InputError(f"There is no sample {name!r}. {suggest(name, _WRITERS)}")
+    if path.exists():
+        raise InputError(f"{path} exists already. Give a new name for the sample.")
+    module, writer = _WRITERS[name]
+    getattr(import_module(f"nmfx.io.{module}"), writer)(path)
+    return path

@@ -1,0 +1,1 @@
+"""The applications: thin layers on `factor` and `io`."""

@@ -1,0 +1,1 @@
+"""Reading what users bring, and writing files whole or not at all."""

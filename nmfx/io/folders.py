@@ -1,0 +1,110 @@
+"""Folders of pictures, and folders of such folders, as matrices with a picture in each column."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+import numpy as np
+
+from nmfx.errors import InputError, some
+from nmfx.io.images import SUFFIXES, Pixels, Shape, read_grey, read_shape
+from nmfx.io.names import natural_key
+
+MAX_MATRIX_VALUES = 2**31
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The pictures under a folder in natural order, and the files there that were passed over."""
+
+    images: list[Path]
+    skipped: list[Path]
+
+
+def list_images(folder: Path, exclude: Sequence[str] = ()) -> Listing:
+    """Look through `folder` and below. `exclude` holds patterns for a file's name or the end of its path."""
+    _require_folder(folder)
+    listing = Listing(images=[], skipped=[])
+    for parent, folders, files in os.walk(folder, onerror=_raise):
+        folders[:] = sorted((name for name in folders if not _is_hidden(name)), key=natural_key)
+        for name in sorted(files, key=natural_key):
+            path = Path(parent, name)
+            wanted = path.suffix.lower() in SUFFIXES and not _is_hidden(name) and not _matches(path, exclude)
+            (listing.images if wanted else listing.skipped).append(path)
+    return listing
+
+
+def list_classes(root: Path, exclude: Sequence[str] = ()) -> dict[str, Listing]:
+    """Each subfolder of `root` that holds pictures is a class. They come in natural order."""
+    _require_folder(root)
+    entries = sorted(root.iterdir(), key=lambda path: natural_key(path.name))
+    folders = [path for path in entries if path.is_dir() and not _is_hidden(path.name)]
+    listings = {path.name: list_images(path, exclude) for path in folders if not _matches(path, exclude)}
+    classes = {name: listing for name, listing in listings.items() if listing.images}
+    if not classes:
+        raise InputError(f"{root} has no class folders with pictures. Put each class in its own subfolder.")
+    if others := [path.name for path in entries if path.name not in classes]:
+        log.info("Not classes, in %s: %s", root, some(others))
+    return classes
+
+
+def say_skipped(skipped: Sequence[Path], where: Path) -> None:
+    if skipped:
+        names = some(dict.fromkeys(path.name for path in skipped))
+        log.info("Skipped %d excluded or non-image files in %s: %s", len(skipped), where, names)
+
+
+def common_shape(paths: Sequence[Path], remedy: str) -> Shape:
+    """The size that all the pictures have. If they differ, the message names the odd ones and `remedy`."""
+    shapes = [read_shape(path) for path in paths]
+    usual = Counter(shapes).most_common(1)[0][0]
+    odd = [f"{path} ({h}×{w})" for path, (h, w) in zip(paths, shapes, strict=True) if (h, w) != usual]
+    if odd:
+        raise InputError(f"Most pictures are {usual[0]}×{usual[1]}, but not {some(odd)}. {remedy}")
+    return usual
+
+
+def read_columns(paths: Sequence[Path], size: Shape, threads: int | None = None) -> Pixels:
+    """A (pixels, pictures) matrix. Each picture is resized to `size`, and its columns are stacked."""
+    if size[0] * size[1] * len(paths) > MAX_MATRIX_VALUES:
+        raise InputError(
+            f"{len(paths):,} pictures of {size[0]}×{size[1]} from {paths[0].parent} are more than "
+            f"{MAX_MATRIX_VALUES:,} values, the limit. Choose a smaller size."
+        )
+    pictures = np.empty((len(paths), size[1], size[0]), np.uint8)
+
+    def read(index: int) -> None:
+        pictures[index] = read_grey(paths[index], size).T
+
+    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        list(pool.map(read, range(len(paths))))
+    return np.ascontiguousarray(pictures.reshape(len(paths), -1).T)
+
+
+def as_picture(column: np.ndarray, size: Shape) -> np.ndarray:
+    """A column of such a matrix as a (height, width) picture."""
+    return column.reshape(size, order="F")
+
+
+def _require_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder.")
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def _matches(path: Path, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(path.name, pattern) or path.match(pattern) for pattern in patterns if pattern)
+
+
+def _raise(error: OSError) -> None:
+    raise error

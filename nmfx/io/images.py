@@ -1,0 +1,107 @@
+"""One picture file as grey values, 0-255."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin
+
+from nmfx.errors import InputError
+
+Shape = tuple[int, int]
+Pixels = NDArray[np.uint8]
+
+MAX_PIXELS = 2**27
+SUFFIXES = frozenset(
+    ".avif .bmp .gif .jfif .jp2 .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp".split()
+)
+_FORMATS = ("PNG", "JPEG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
+_SIDEWAYS = (5, 6, 7, 8)  # The EXIF orientations that swap height and width.
+
+# Pillow warns from 89 megapixels. The limit that counts is MAX_PIXELS.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def read_grey(path: Path, size: Shape | None = None) -> Pixels:
+    """The upright picture, on white where it is transparent, resized to (height, width) if given."""
+    with opened(path) as image:
+        grey = _grey(image)
+    return grey if size is None else resize(grey, size)
+
+
+def read_shape(path: Path) -> Shape:
+    """The height and width of the upright picture, from its header."""
+    with _header(path) as image:
+        width, height = image.size
+        # Pillow reports a TIFF's size as upright already.
+        sideways = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
+    return (width, height) if sideways else (height, width)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Image.Image]:
+    """The decoded, upright image in its own mode. Whatever is wrong with the file is an InputError."""
+    with _header(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        yield image
+
+
+def resize(grey: Pixels, size: Shape) -> Pixels:
+    """Each new pixel is the mean over the area that it covers, parts of pixels included."""
+    if grey.shape == tuple(size):
+        return grey
+    rows = _area_means(grey, size[0])
+    return np.rint(_area_means(rows.T, size[1]).T).astype(np.uint8)
+
+
+def _area_means(values: NDArray[Any], count: int) -> NDArray[np.float32]:
+    """Reduce or stretch the first axis to `count`. Pillow's box filter would take pixels whole."""
+    from scipy import sparse
+
+    old = len(values)
+    # On a line of old × count units, each piece between two edges lies in one old and one new pixel.
+    edges = np.union1d(np.arange(old + 1) * count, np.arange(count + 1) * old)
+    share = (np.diff(edges) / old).astype(np.float32)
+    return sparse.csr_array((share, (edges[:-1] // old, edges[:-1] // count))) @ values
+
+
+@contextmanager
+def _header(path: Path) -> Iterator[Image.Image]:
+    too_large = InputError(f"{path} has more than {MAX_PIXELS:,} pixels, the limit. Scale it down.")
+    with path.open("rb") as stream:
+        try:
+            with Image.open(stream, formats=_FORMATS) as image:
+                if image.width * image.height > MAX_PIXELS:
+                    raise too_large
+                yield image
+        except InputError:
+            raise
+        except Image.DecompressionBombError:
+            raise too_large from None
+        except (OSError, ValueError, SyntaxError, EOFError) as error:
+            cause = "its format is unknown" if isinstance(error, Image.UnidentifiedImageError) else error
+            raise InputError(f"{path} cannot be read as an image: {cause}. Replace or remove it.") from None
+
+
+def _grey(image: Image.Image) -> Pixels:
+    if image.mode.startswith(("I", "F")):
+        values = np.nan_to_num(np.asarray(image, dtype=np.float64))
+        return np.rint(np.clip(values * (255 / _white(image, values)), 0, 255)).astype(np.uint8)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image.convert("L"))
+
+
+def _white(image: Image.Image, values: NDArray[np.float64]) -> float:
+    """The value of white in a deep image. Pillow's own conversion would clip it at 255."""
+    bits = getattr(image, "tag_v2", {}).get(TiffImagePlugin.BITSPERSAMPLE, (16,))[0]
+    if image.mode != "F" and bits <= 16:
+        return 2**bits - 1
+    # Floats and 32-bit integers declare no white: take the first usual range that holds them. Filters
+    # overshoot 1 and 255 a little, and that must not darken the whole picture.
+    usual = (1, 255, 2**16 - 1) if image.mode == "F" else (255, 2**16 - 1)
+    return next((white for white in usual if values.max() <= 1.5 * white), 2**31 - 1)

@@ -1,0 +1,44 @@
+"""YAML 1.2, as people type it: `1e-2` is a number, `no` is a word, and a repeated key is a mistake."""
+
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+
+from nmfx.errors import InputError
+from nmfx.io.text import read_text
+
+MAX_BYTES = 2**20
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    """The `key: value` pairs of a YAML file."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a config.")
+    content = parse(read_text(path), source=str(path))
+    if not isinstance(content, dict):
+        raise InputError(f"{path} holds no settings. Write them as `key: value`, one on each line.")
+    return content
+
+
+def parse(text: str, *, source: str) -> Any:
+    """The value of YAML `text`. `source` names it in a message."""
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        remedy = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        raise InputError(f"{source}{line}: {error.problem}.{remedy}") from None
+    except (YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{source} is not valid YAML: {str(error).splitlines()[0]}.") from None
+
+
+def dump(content: dict[str, Any]) -> str:
+    """YAML text with the keys in their given order."""
+    yaml, stream = YAML(typ="safe", pure=True), StringIO()
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.width = 110
+    yaml.dump(content, stream)
+    return stream.getvalue()

@@ -1,0 +1,1 @@
+"""Statistics, tables, figures and claims, made from stored runs alone."""

@@ -1,0 +1,1 @@
+"""The papers' algorithms, transcribed line by line with no thought for speed."""
