@@ -1,4 +1,4 @@
-"""Delimited text, as spreadsheets and programs save it. Matrices, ratings and documents all come through here."""
+"""Delimited text, as people save it: the one reader for matrices, ratings and documents."""
 
 import csv
 import io
