@@ -17,8 +17,8 @@ from nmfx.io.images import read_grey
 from nmfx.io.sequence import Factors, from_sequence, gzipped, to_sequence
 from tests.oracles import de_frein
 
-# Time is close to linear in the rank, so these three stand for the paper's eleven.
-RANKS = (10, 35, 60)
+# Time is close to linear in the rank, so its two ends stand for the paper's eleven ranks.
+RANKS = (10, 60)
 RUNS_IN_GRID = 2 * 11 * 5 * 50
 
 

@@ -89,6 +89,7 @@ class IMF:
         self._next = self._quotient.update(1 - side, self._factors)
         if self._adapt:
             # The sums over V / Ṽ in equations 8 and 9 are sums over the other factor's next numerator.
+            # They take in Table 1's eps, which shows only where a pixel is quantized to nothing else.
             Y = self._factors[1 - side]
             gain = column_sums(Y * self._next.numerator) / (column_sums(Y) * self._next.denominator)
             self._steps[side] = _normalized(steps * gain)
