@@ -1,10 +1,48 @@
-"""The solvers that a study can name. Each is monitored there by the paper's spectral error."""
+"""The solvers by name. A new one is a file with a function from a Problem to a Solver, and a line here."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import NamedTuple
 
-from nmfx.factor.als import ALS
-from nmfx.factor.loop import Array, Solver
+from nmfx.factor.loop import Array, Converged, Solver, StopRule
+from nmfx.factor.problem import Problem
+from nmfx.factor.settled import Settled
 from nmfx.factor.spectral import SpectralError
 from nmfx.factor.starts import Start
 
-STUDY_SOLVERS: dict[str, Callable[[Array, Start, SpectralError], Solver]] = {"als": ALS}
+
+def _imported(name: str) -> Callable[..., Solver]:
+    """The maker of a solver, imported when it is called: most need numba, which is slow to load."""
+    return lambda *args: resolve_name(f"nmfx.factor.{name}")(*args)
+
+
+class Method(NamedTuple):
+    """A solver and its defaults. `tidy` says whether its components are then scaled and ordered."""
+
+    make: Callable[[Problem], Solver]
+    max_iter: int = 500
+    tol: float = 1e-4
+    stop: Callable[[float], StopRule] = Settled
+    tidy: bool = True
+
+
+# By loss, then by name.
+SOLVERS = {
+    "frobenius": {
+        "auto": Method(_imported("recipes:warmed_hals")),
+        "hals": Method(_imported("recipes:plain_hals")),
+        "als": Method(
+            _imported("recipes_paper:paper_als"), max_iter=25, tol=0.01, stop=Converged, tidy=False
+        ),
+    },
+    "kl": {
+        "auto": Method(_imported("recipes:warmed_kl")),
+        "mu": Method(_imported("recipes:plain_kl")),
+    },
+}
+
+# A study monitors every solver by the paper's spectral error.
+STUDY_SOLVERS: dict[str, Callable[[Array, Start, SpectralError], Solver]] = {
+    "als": _imported("als:ALS"),
+    "hals": _imported("hals:SpectralHALS"),
+}

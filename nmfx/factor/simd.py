@@ -1,0 +1,77 @@
+"""Explicit vectors for kernels, which keep a running sum in registers where a plain loop would store it.
+
+LLVM splits a vector of any length over the registers that the processor has. Positions count values from
+the start of a C-ordered array, and nothing checks them.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"Vector({dtype} x {lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        value = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(value, vector.lanes))
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, position: Any, lanes: Any) -> Any:
+    """`lanes` adjacent values. `lanes` must be a constant."""
+    vector = Vector(array.dtype, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, vector, *args[:2]), align=1)
+
+    return vector(array, types.intp, lanes), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, vector, *args[:2]), align=1)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def add_scaled(_: Any, total: Any, scale: Any, vector: Any) -> Any:
+    """total + scale × vector."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        product = builder.fmul(_broadcast(builder, args[1], vector.lanes), args[2], flags=_FUSE)
+        return builder.fadd(args[0], product, flags=_FUSE)
+
+    return vector(total, vector.dtype, vector), emit
+
+
+@intrinsic
+def positive_part(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        zero = ir.Constant(args[0].type, None)
+        return builder.select(builder.fcmp_ordered(">", args[0], zero), args[0], zero)
+
+    return vector(vector), emit
+
+
+_FUSE = ["contract"]
+
+
+def _broadcast(builder: Any, value: Any, lanes: int) -> Any:
+    vector = ir.Constant(ir.VectorType(value.type, lanes), None)
+    first = builder.insert_element(vector, value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, vector, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
+
+
+def _address(context: Any, builder: Any, array_type: Any, vector: Vector, array: Any, position: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [position]), context.get_value_type(vector).as_pointer())
