@@ -104,7 +104,7 @@ class Table:
     def _trimmed(self, line: int, cells: list[str]) -> list[str]:
         if len(cells) < self.width or any(cells[self.width :]):
             remedy = "Give every row the same columns, and quote text that holds the delimiter."
-            raise self.fault(line, f"{len(cells)} cells, where other rows have {self.width}. {remedy}")
+            raise self.fault(line, f"other rows have {self.width} cells, but this has {len(cells)}. {remedy}")
         return cells[: self.width]
 
     def _find_delimiter(self) -> str:

@@ -52,6 +52,10 @@ class SavedFit:
     rank_curve: NDArray[Any] | None = None
 
     @property
+    def component_names(self) -> list[str]:
+        return [f"c{number}" for number in range(1, len(self.H) + 1)]
+
+    @property
     def shares(self) -> NDArray[Any]:
         """Each component's share of the sum of W @ H."""
         sums = self.W.sum(axis=0, dtype=np.float64) * self.H.sum(axis=1, dtype=np.float64)

@@ -1,5 +1,6 @@
 """A matrix in a CSV or TSV file, with or without labels."""
 
+import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from nmfx.errors import InputError, suggest
+from nmfx.errors import InputError, some, suggest
 from nmfx.io.delimited import Table
 from nmfx.io.labelled import Labels, Matrix
 from nmfx.io.numbers import is_missing, is_number, is_text, readings
@@ -17,6 +18,9 @@ from nmfx.io.numbers import is_missing, is_number, is_text, readings
 # Whether there is a header row, and whether there is a column of row labels.
 LAYOUTS = {"both": (True, True), "columns": (True, False), "rows": (False, True), "none": (False, False)}
 _NAMES_AN_ID = re.compile(r"(?i:(.*[\W_])?(id|index|name|label)|unnamed: 0|)|.*[a-z]I[dD]")
+_NAMES_A_TOTAL = re.compile(r"(grand |row |column )?(totals?|sum|all):?", re.IGNORECASE)
+
+log = logging.getLogger(__name__)
 
 
 def read_csv_matrix(path: Path, labels: str = "auto") -> Matrix:
@@ -24,23 +28,48 @@ def read_csv_matrix(path: Path, labels: str = "auto") -> Matrix:
     if labels not in ("auto", *LAYOUTS):
         raise InputError(f"There is no layout of labels {labels!r}. {suggest(labels, ['auto', *LAYOUTS])}")
     table = Table(path)
-    has_header, has_row_labels = LAYOUTS.get(labels) or _find_layout(table)
-    body = table.head[has_header:]
-    first = max(1, _count_text_columns(body)) if has_row_labels else 0
-    if not body or first == table.width:
+    has_header, first_is_labels = LAYOUTS.get(labels) or _find_layout(table)
+    body = list(zip(*table.head[has_header:], strict=True))
+    named = [0] * first_is_labels + [j for j, cells in enumerate(body) if j and _is_words(cells)]
+    if len(named) >= len(body):
         raise InputError(f"{path} holds no numbers. Give a table with a number in each cell.")
-    columns = table.head[0][first:] if has_header else None
+    if named[first_is_labels:]:
+        log.info("The row labels of %s are the text in columns %s.", path, some(j + 1 for j in named))
+    matrix = _read_rows(table, has_header, named)
+    return _without_totals(matrix, path)
+
+
+def _read_rows(table: Table, has_header: bool, named: list[int]) -> Matrix:
+    """`named` lists the columns that label the rows."""
+    columns = [cell for j, cell in enumerate(table.head[0]) if j not in named] if has_header else None
     names, rows = [], []
     for line, cells in table.rows(skip=has_header):
-        names.append(" ".join(cells[:first]))
-        rows.append(_numbers(table, line, cells[first:]))
-        if len(wrong := np.flatnonzero((rows[-1] < 0) | np.isinf(rows[-1]))):
-            row, column = names[-1] or len(rows), columns[wrong[0]] if columns else int(wrong[0]) + 1
-            cause = f"row {row!r}, column {column!r} is {cells[first + wrong[0]]}"
-            raise table.fault(
-                line, f"{cause}. NMF needs finite values of 0 or more: correct or empty the cell."
-            )
-    return Matrix(np.array(rows), Labels(names if first else None, columns))
+        names.append(" ".join([cells.pop(j) for j in reversed(named)][::-1]).strip())
+        rows.append(values := _numbers(table, line, cells))
+        if (wrong := (values < 0) | np.isinf(values)).any():
+            j = int(wrong.argmax())
+            place = f"row {names[-1] or len(rows)!r}, column {columns[j] if columns else j + 1!r}"
+            remedy = "NMF needs finite values of 0 or more: correct the cell, or empty it."
+            raise table.fault(line, f"{place} is {cells[j]}. {remedy}")
+    return Matrix(np.array(rows), Labels(names if named else None, columns))
+
+
+def _without_totals(matrix: Matrix, path: Path) -> Matrix:
+    """A spreadsheet's last row or column of sums is no part of the matrix."""
+    A, rows, columns = matrix.values, matrix.labels.rows, matrix.labels.columns
+    if rows and _ends_in_total(A, rows):
+        log.info("Left out the row %r of %s: it is the sum of the others.", rows[-1], path)
+        A, rows = A[:-1], rows[:-1]
+    if columns and _ends_in_total(A.T, columns):
+        log.info("Left out the column %r of %s: it is the sum of the others.", columns[-1], path)
+        A, columns = A[:, :-1], columns[:-1]
+    return Matrix(A, Labels(rows, columns))
+
+
+def _ends_in_total(A: NDArray[np.float64], names: list[str]) -> bool:
+    if len(A) < 3 or not _NAMES_A_TOTAL.fullmatch(names[-1]):
+        return False
+    return bool((np.isclose(np.nansum(A[:-1], axis=0), A[-1], rtol=0.01, atol=0) | np.isnan(A[-1])).all())
 
 
 def _numbers(table: Table, line: int, cells: list[str]) -> NDArray[np.float64]:
@@ -80,9 +109,10 @@ def _ambiguous(table: Table, what: str, if_labels: str, if_values: str) -> Input
     )
 
 
-def _count_text_columns(rows: list[list[str]]) -> int:
-    columns = list(zip(*rows, strict=True))
-    return next((index for index, cells in enumerate(columns) if not _is_mostly_text(cells)), len(columns))
+def _is_words(cells: Sequence[str]) -> bool:
+    """Whether a column is all words, as against numbers that are mistyped or carry a unit."""
+    filled = [cell for cell in cells if not is_missing(cell)]
+    return bool(filled) and all(cell[0].isalpha() and is_text(cell) for cell in filled)
 
 
 def _is_mostly_text(cells: Sequence[str]) -> bool:

@@ -1,0 +1,155 @@
+"""`factorize_file`: from a matrix on disk to a saved fit and its pictures."""
+
+import logging
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nmfx.api.fits import files_of, load_fit, save_fit
+from nmfx.api.projection import project_on
+from nmfx.errors import InputError, some
+from nmfx.factor.factorize import factorize
+from nmfx.factor.residual import squared_error
+from nmfx.io.fit_file import SavedFit
+from nmfx.io.labelled import Matrix
+from nmfx.io.matrices import read_matrix
+from nmfx.io.outputs import remove_stale, spare_inputs
+
+_PICTURES = ("errors", "parts", "ranks")
+_PICTURE_MARK = "nmfx factorize"
+_PENALTIES = ("l1_W", "l1_H", "l2_W", "l2_H")
+
+log = logging.getLogger(__name__)
+
+
+def factorize_file(
+    source: str | Path,
+    rank: int | str | None = None,
+    *,
+    out: str | Path | None = None,
+    plot: bool = False,
+    restarts: int = 1,
+    project: str | Path | None = None,
+    keep: str | None = None,
+    labels: str = "auto",
+    variable: str | None = None,
+    size: tuple[int, int] | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> SavedFit:
+    """Factorize the matrix in a file, or the pictures in a folder, or project them on a saved fit.
+
+    Parameters
+    ----------
+    source : path
+        An .npy, .npz, .mtx, .mat, CSV or TSV file, or a folder of images.
+    rank : int or "auto"
+        "auto" takes the rank that best predicts held-out entries.
+    out : path, optional
+        FIT.npz, FIT.imf, or a folder for labelled CSV.
+    plot : bool
+        Draw the error curve and the parts, beside or in `out`.
+    restarts : int
+        Keep the best of this many runs, and measure each component's stability over them.
+    project : path, optional
+        A saved fit, which then settles the rank, the loss and the penalties.
+    keep : {"W", "H"}, optional
+        The factor of that fit to keep. By default, the one whose labels or size the new data shares.
+    labels, variable, size
+        How to read the source: see `nmfx.io.matrices.read_matrix`.
+    **options
+        Keywords of `nmfx.factorize`, such as `loss`, `solver` and `l1_H`.
+
+    Returns
+    -------
+    SavedFit
+        W (m, rank) and H (rank, n), with the labels of the matrix.
+    """
+    source, target = Path(source), None if out is None else Path(out)
+    _check_request(rank, restarts, project, keep, options)
+    if target is not None:
+        _check_target(target, source, project, draws=plot or rank == "auto")
+    elif plot:
+        raise InputError("The pictures go beside the fit. Give `out` too.")
+    saved = None if project is None else load_fit(project)
+    size = size or (saved.labels.image_shape if saved else None)
+    matrix = read_matrix(source, labels=labels, variable=variable, size=size)
+    _describe(source, matrix)
+    try:
+        if saved is None:
+            fit, A = _fit(matrix, rank, restarts, seed, options), matrix.values
+        else:
+            fit, A = project_on(saved, matrix, keep)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    fit = replace(fit, residual=math.sqrt(squared_error(A, fit.W, fit.H)))
+    if target is not None:
+        save_fit(fit, target, A=A)
+        _draw(fit, target, plot)
+    return fit
+
+
+def _check_request(rank: object, restarts: int, project: object, keep: str | None, options: dict) -> None:
+    if project is None and rank is None:
+        raise InputError("Give the number of components, such as -k 10, or -k auto.")
+    if keep not in ((None,) if project is None else (None, "W", "H")):
+        raise InputError("--keep names the factor of a saved fit, W or H. Give it with --project FIT.")
+    given = [*(["rank"] * (rank is not None)), *(["restarts"] * (restarts != 1)), *options]
+    if project is not None and given:
+        raise InputError(f"{project} settles how new data is projected. Leave out: {some(given)}.")
+
+
+def _check_target(target: Path, source: Path, project: str | Path | None, *, draws: bool) -> None:
+    saved = None if project is None else files_of(Path(project))[0]
+    spare_inputs(files_of(target), [source, saved])
+    if draws and _picture_path(target, "parts").resolve().is_relative_to(source.resolve()):
+        raise InputError(f"Plots in {source} would be read as its pictures. Choose an --out outside it.")
+
+
+def _describe(source: Path, matrix: Matrix) -> None:
+    labelled = " and ".join(axis for axis in ("rows", "columns") if getattr(matrix.labels, axis))
+    note = f", with labelled {labelled}" if labelled else ""
+    log.info("Read %s: %d rows × %d columns%s.", source, *matrix.values.shape, note)
+
+
+def _fit(matrix: Matrix, rank: Any, restarts: int, seed: int, options: dict[str, Any]) -> SavedFit:
+    A, options = matrix.values, {"image_shape": matrix.labels.image_shape, "seed": seed, **options}
+    curve = stability = None
+    if rank == "auto":
+        from nmfx.factor.rank import choose_rank
+
+        tried = choose_rank(A, **options)
+        rank, curve = tried.best, np.column_stack([tried.ranks, tried.held_out, tried.training])
+        log.info("Rank %d predicts held-out entries best, of %s.", rank, some(tried.ranks, most=30))
+    if restarts == 1:
+        fit = factorize(A, rank, **options)
+    else:
+        from nmfx.factor.restarts import best_of
+
+        fit = best = best_of(A, rank, restarts=restarts, **options)
+        stability = best.stability
+    penalties = {name: float(options[name]) for name in _PENALTIES if name in options}
+    settings = {"loss": options.get("loss", "frobenius").lower(), **penalties}
+    record = {"errors": fit.errors, "outcome": str(fit.outcome), "stability": stability, "rank_curve": curve}
+    return SavedFit(fit.W, fit.H, matrix.labels, settings, **record)
+
+
+def _draw(fit: SavedFit, target: Path, plot: bool) -> None:
+    wanted = {"errors": plot and len(fit.errors) > 0, "parts": plot, "ranks": fit.rank_curve is not None}
+    for name in _PICTURES:
+        path = _picture_path(target, name)
+        if wanted[name]:
+            from nmfx.io.fit_pictures import draw
+
+            draw(name, fit, path, _PICTURE_MARK)
+            log.info("Drew %s", path)
+        else:
+            remove_stale(path, _PICTURE_MARK)
+
+
+def _picture_path(target: Path, name: str) -> Path:
+    is_file = files_of(target) == [target]
+    return target.with_name(f"{target.name}.{name}.png") if is_file else target / f"{name}.png"
