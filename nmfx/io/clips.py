@@ -1,0 +1,95 @@
+"""A clip: frames that can be gone through more than once, and are decoded only when asked for."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nmfx.errors import InputError, some
+from nmfx.io.colour import read_colour
+from nmfx.io.folders import common_shape, list_images, say_skipped
+from nmfx.io.images import Pixels, Shape
+
+MAX_FRAME_PIXELS = 2**25  # 8K video
+
+
+class Frame(NamedTuple):
+    name: str | int  # Its file, or its number in the source, from 1.
+    load: Callable[[], Pixels]  # RGB, (height, width, 3)
+
+
+@dataclass(frozen=True)
+class Clip:
+    frames: Callable[[], Iterator[Frame]]
+    count: int  # A video may decode to a few more or fewer.
+    rate: Fraction  # Frames a second.
+    files: Sequence[Path] = ()
+
+    def at_most(self, fps: float) -> "Clip":
+        """The first frame of every 1/fps seconds."""
+        share = Fraction(fps) / self.rate
+        share = min(share.limit_denominator(10**9), Fraction(1))
+
+        def frames() -> Iterator[Frame]:
+            for index, frame in enumerate(self.frames()):
+                if math.floor(index * share) > math.floor((index - 1) * share):
+                    yield frame
+
+        return Clip(frames, math.floor((self.count - 1) * share) + 1, self.rate * share, self.files)
+
+
+def folder_clip(folder: Path, rate: Fraction, out: Path | None) -> Clip:
+    """The pictures of one folder in natural order. Whatever is under `out` is no frame."""
+    listing = list_images(folder)
+    paths = images_outside(out, listing.images, folder)
+    if not paths:
+        raise InputError(f"{folder} holds no pictures. Give a folder of frames, or a video file.")
+    if len(parents := dict.fromkeys(path.parent for path in paths)) > 1:
+        raise InputError(
+            f"There are pictures in several folders: {some(parents)}. Give the one with the frames."
+        )
+    say_skipped(listing.skipped, folder)
+    check_size(common_shape(paths, "All frames need the same size."), folder)
+    return Clip(lambda: (Frame(p.name, partial(read_colour, p)) for p in paths), len(paths), rate, paths)
+
+
+def images_outside(out: Path | None, images: Sequence[Path], folder: Path) -> list[Path]:
+    """The `images` of `folder`, less an earlier run's, if `out` lies inside it."""
+    if out is None:
+        return list(images)
+    inner, outer = out.resolve(), folder.resolve()
+    if inner == outer:
+        raise InputError(f"The output would mix with the pictures in {folder}. Choose another output folder.")
+    if not inner.is_relative_to(outer):
+        return list(images)
+    written = folder / inner.relative_to(outer)
+    return [path for path in images if not path.is_relative_to(written)]
+
+
+def array_clip(frames: ArrayLike, rate: Fraction) -> Clip:
+    """Frames in memory: bytes of shape (count, height, width), or (count, height, width, 3) for RGB."""
+    array = np.asarray(frames)
+    if array.dtype != np.uint8 or array.ndim < 3 or array.shape[3:] not in ((), (3,)) or array.size == 0:
+        raise InputError(
+            "Frames must be uint8, of shape (count, height, width) or (count, height, width, 3), "
+            f"not {array.dtype} of shape {array.shape}."
+        )
+    rgb = np.broadcast_to(array.reshape(*array.shape[:3], -1), (*array.shape[:3], 3))
+    return Clip(
+        lambda: (Frame(n, partial(np.ascontiguousarray, frame)) for n, frame in enumerate(rgb, 1)),
+        len(rgb),
+        rate,
+    )
+
+
+def check_size(shape: Shape, source: Path) -> None:
+    if shape[0] * shape[1] > MAX_FRAME_PIXELS:
+        raise InputError(
+            f"The frames of {source} have over {MAX_FRAME_PIXELS:,} pixels, the limit. Scale them down."
+        )
