@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 from nmfx.factor.jit import kernel
 from nmfx.factor.loop import Array
@@ -13,11 +13,17 @@ from nmfx.factor.loop import Array
 _RUN = 1024
 
 
+@register_jitable(error_model="numpy")
+def quotient(value: Any, model: Any) -> Any:
+    """value / model, or 0 where the value is missing."""
+    return value / model if value > 0 else np.float32(0)
+
+
 @kernel
 def divide(V: Array, model: Array) -> None:
-    """Overwrite the flat array `model` with V / model. A missing value gives 0."""
+    """Overwrite the flat array `model` with V / model."""
     for i in range(len(V)):
-        model[i] = V[i] / model[i] if V[i] > 0 else np.float32(0)
+        model[i] = quotient(V[i], model[i])
 
 
 @kernel
@@ -28,7 +34,7 @@ def divide_and_measure(V: Array, model: Array) -> float:
         v, p = V[first : first + _RUN], model[first : first + _RUN]
         run = zero = V.dtype.type(0)
         for i in range(len(v)):
-            q = v[i] / p[i] if v[i] > 0 else zero
+            q = quotient(v[i], p[i])
             run += p[i] * _excess(q) if v[i] >= 0 else zero
             p[i] = q
         total += run

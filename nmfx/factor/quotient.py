@@ -37,7 +37,7 @@ def column_sums(X: Array) -> Array:
 class DenseQuotient:
     """V / WH for a dense V, formed a block at a time along the long side. NaN is a missing value.
 
-    The factors have V's type, and are positive.
+    The factors have V's type, and are positive. `total` is ΣV.
     """
 
     def __init__(self, V: Array, rank: int) -> None:
@@ -49,7 +49,10 @@ class DenseQuotient:
         rows = max(min(_BLOCK_VALUES, _BLOCK_MULTIPLIES // rank) // width // 16 * 16, _LEAST_BLOCK_ROWS)
         self._blocks = [slice(first, first + rows) for first in range(0, length, rows)]
         self._scratch = np.empty((min(rows, length), width), V.dtype)
-        self._has_gaps = bool(np.isnan(self._V.min()))
+        self.total = float(column_sums(self._V).sum(dtype=np.float64))
+        self._has_gaps = bool(np.isnan(self.total))
+        if self._has_gaps:
+            self.total = sum(float(np.nansum(self._V[rows], dtype=np.float64)) for rows in self._blocks)
 
     def divergence(self, factors: Sequence[Array]) -> float:
         """D(V ‖ WH)."""
