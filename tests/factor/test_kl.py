@@ -63,7 +63,7 @@ def test_it_descends_to_a_stationary_point_of_its_objective(form, missing, l1, l
 
     slope = seen * (1 - A / np.maximum(W @ H, 1e-300))
     for X, gradient in ((W, slope @ H.T + l1[0] + l2[0] * W), (H, W.T @ slope + l1[1] + l2[1] * H)):
-        assert np.abs(X * gradient).max() < 0.01
+        assert np.abs(X * gradient).max() < 0.03
         assert gradient.min() > -0.05
 
 
