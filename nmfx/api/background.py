@@ -79,7 +79,7 @@ def background(
     clip = _open(source, fps, source_fps, folder)
     if clip.count > _MAX_FRAMES:
         raise InputError(f"The clip has more than {_MAX_FRAMES:,} frames, the limit. Cut it, or lower --fps.")
-    with filling(folder, _OUTPUTS, clip.files) as draft, _workers(threads) as (pool, ahead):
+    with filling(folder, "background", _OUTPUTS, clip.files) as draft, _workers(threads) as (pool, ahead):
         output = _Output(draft, kind, clip)
         numbered = enumerate(with_scenes(clip, options, pool), 1)
         jobs = (partial(output.separate, number, *pair) for number, pair in numbered)

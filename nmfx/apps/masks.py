@@ -20,7 +20,7 @@ def foreground(frame: Bytes, basis: Floats, h: Floats, limits: Floats, scale: fl
     """
     grades = np.empty(limits.shape, np.uint8)
     _grade(_read_only(frame).reshape(len(frame), -1), basis, h, limits, np.float32(scale), grades)
-    radius = clean_up_radius(*grades.shape)
+    radius = clean_up_radius(min(grades.shape))
     regions = _majority(grades >= _FAINT, radius)
     return _closed(_joined(regions, regions & (grades == _CLEAR)), radius)
 
@@ -38,9 +38,9 @@ def _keep(colours: Bytes, mask: Mask, kept: Bytes) -> None:
             kept[3 * i + channel] = colours[3 * i + channel] * mask[i]
 
 
-def clean_up_radius(height: int, width: int) -> int:
+def clean_up_radius(lines: int) -> int:
     """2 at 240 lines and 4 at 1080. Up to 7, a square's count fits in a byte."""
-    return min(round((min(height, width) / 60) ** 0.5), 7)
+    return min(round((lines / 60) ** 0.5), 7)
 
 
 def _read_only(array: Bytes) -> Bytes:

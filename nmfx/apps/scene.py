@@ -80,7 +80,7 @@ class Scene:
         fitted = np.dot(self._W, h)
         # Contrast falls with the light, but no limit may sink into the frame's own noise.
         scale = max((fitted.mean() + 1) / self._brightness, robust.spread(a - fitted) / (2 * self._spread))
-        return foreground(frame, self._basis, h, self._limits, scale)
+        return foreground(frame, self._basis, h, self._limits, float(scale))
 
     def _learn(self, samples: Samples, block: slice) -> Floats:
         """Fill in a block of W, and give the median distance of its pixels from their backgrounds."""

@@ -15,6 +15,7 @@ from nmfx.errors import InputError, some
 from nmfx.io.colour import read_colour
 from nmfx.io.folders import common_shape, list_images, say_skipped
 from nmfx.io.images import Pixels, Shape
+from nmfx.io.out_folder import images_outside
 
 MAX_FRAME_PIXELS = 2**25  # 8K video
 
@@ -57,19 +58,6 @@ def folder_clip(folder: Path, rate: Fraction, out: Path | None) -> Clip:
     say_skipped(listing.skipped, folder)
     check_size(common_shape(paths, "All frames need the same size."), folder)
     return Clip(lambda: (Frame(p.name, partial(read_colour, p)) for p in paths), len(paths), rate, paths)
-
-
-def images_outside(out: Path | None, images: Sequence[Path], folder: Path) -> list[Path]:
-    """The `images` of `folder`, less an earlier run's, if `out` lies inside it."""
-    if out is None:
-        return list(images)
-    inner, outer = out.resolve(), folder.resolve()
-    if inner == outer:
-        raise InputError(f"The output would mix with the pictures in {folder}. Choose another output folder.")
-    if not inner.is_relative_to(outer):
-        return list(images)
-    written = folder / inner.relative_to(outer)
-    return [path for path in images if not path.is_relative_to(written)]
 
 
 def array_clip(frames: ArrayLike, rate: Fraction) -> Clip:

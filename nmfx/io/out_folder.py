@@ -5,33 +5,53 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nmfx.errors import InputError
+from nmfx.errors import InputError, some
+from nmfx.io.atomic import write_text
+from nmfx.io.outputs import spare_inputs
 
 
 @contextmanager
-def filling(out: Path, patterns: Sequence[str], inputs: Iterable[Path]) -> Iterator[Path]:
-    """An empty folder to write into. If the block succeeds, its files move to `out`.
+def filling(out: Path, tool: str, patterns: Sequence[str], inputs: Iterable[Path]) -> Iterator[Path]:
+    """An empty folder, whose files replace the `tool`'s earlier ones in `out` if the block succeeds.
 
-    `patterns` are globs for every file that the tool may write. What they match in `out` is removed.
+    `patterns` are globs for every file that the tool may write. A hidden list tells which files are its own.
     """
-    earlier = [path for pattern in patterns for path in out.glob(pattern)]
-    _spare_inputs(earlier, inputs)
+    record, earlier = out / f".nmfx-{tool}", _matches(out, patterns)
+    spare_inputs([out / name for name in earlier], [path for path in inputs if _is_within(path, out)])
+    ours = set(record.read_text(encoding="utf-8").splitlines()) if record.exists() else set()
+    if others := [name for name in earlier if name not in ours]:
+        raise InputError(f"{out} holds {some(others, 3)}, which nmfx did not write. Choose another --out.")
     is_new = not out.exists()
     out.mkdir(parents=True, exist_ok=True)
     try:
         with TemporaryDirectory(prefix=".partial-", dir=out) as draft:
             yield Path(draft)
-            _remove(earlier, out)
+            _remove([out / name for name in earlier], out)
+            write_text(record, "\n".join(_matches(Path(draft), patterns)))
             _move(Path(draft), out)
     finally:
         if is_new:
             _remove_if_empty(out)
 
 
-def _spare_inputs(earlier: Sequence[Path], inputs: Iterable[Path]) -> None:
-    doomed = {path.resolve() for path in earlier}
-    if doomed and (lost := next((path for path in inputs if path.resolve() in doomed), None)):
-        raise InputError(f"The output would replace {lost}, which is an input. Choose another output folder.")
+def images_outside(out: Path | None, images: Sequence[Path], folder: Path) -> list[Path]:
+    """The `images` of `folder`, less an earlier run's, if `out` lies inside it."""
+    if out is None or not _is_within(out, folder):
+        return list(images)
+    written = folder / out.resolve().relative_to(folder.resolve())
+    if written == folder:
+        raise InputError(f"The output would mix with the pictures in {folder}. Choose another --out.")
+    return [path for path in images if not path.is_relative_to(written)]
+
+
+def _is_within(path: Path, folder: Path) -> bool:
+    return folder.exists() and path.resolve().is_relative_to(folder.resolve())
+
+
+def _matches(folder: Path, patterns: Sequence[str]) -> list[str]:
+    return sorted(
+        path.relative_to(folder).as_posix() for pattern in patterns for path in folder.glob(pattern)
+    )
 
 
 def _remove(files: Sequence[Path], out: Path) -> None:

@@ -1,0 +1,66 @@
+"""The principal components of a set of faces: Turk and Pentland's eigenfaces."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmfx.factor.loop import Array
+from nmfx.factor.principal import principal_axes
+from nmfx.io.images import Pixels, Shape
+
+
+@dataclass(frozen=True, repr=False)
+class FaceSpace:
+    """A face is about `mean + coordinates @ components`. Faces are (height, width) arrays of grey levels.
+
+    Attributes
+    ----------
+    names : list of str
+    mean : (height, width) array
+    components : (rank, height, width) array
+        The eigenfaces. They are orthonormal.
+    shares : (rank,) array
+        Each one's share of the variance.
+    coordinates : (pictures, rank) array
+    """
+
+    names: list[str]
+    mean: Array
+    components: Array
+    shares: Array
+    coordinates: Array
+
+    def __repr__(self) -> str:
+        return f"<FaceSpace: {len(self.shares)} eigenfaces of {len(self.names)} pictures>"
+
+    def locate(self, face: NDArray) -> Array:
+        """The coordinates of a face, (rank,)."""
+        return np.tensordot(self.components, face - self.mean, axes=2)
+
+    def rebuild(self, face: NDArray, count: int) -> Array:
+        """The nearest picture to `face` that the first `count` eigenfaces can make."""
+        return self.mean + np.tensordot(self.locate(face)[:count], self.components[:count], axes=1)
+
+    def similar(self, face: NDArray) -> list[tuple[int, float]]:
+        """The index of every picture and its distance from `face` along the eigenfaces, nearest first."""
+        distances = np.linalg.norm(self.coordinates - self.locate(face), axis=1)
+        return [(int(index), float(distances[index])) for index in np.argsort(distances, kind="stable")]
+
+
+def face_space(faces: Pixels, names: list[str], rank: int) -> FaceSpace:
+    """The top `rank` eigenfaces of `faces` (pictures, height, width), or as many as they have."""
+    mean = faces.mean(axis=0)
+    centred = (faces - mean).reshape(len(faces), -1)
+    axes, values = principal_axes(centred, rank)
+    shares = values**2 / np.vdot(centred, centred)
+    return FaceSpace(names, mean, axes.T.reshape(-1, *mean.shape), shares, centred @ axes)
+
+
+def nmf_parts(faces: Pixels, count: int, seed: int) -> Array:
+    """(count, height, width) nonnegative pictures whose sums come closest to `faces`."""
+    from nmfx.factor.factorize import factorize
+
+    shape: Shape = faces.shape[1:]
+    A = faces.transpose(2, 1, 0).reshape(-1, len(faces)).astype(np.float32)
+    return factorize(A, count, image_shape=shape, seed=seed).W.T.reshape(count, *shape[::-1]).mT
