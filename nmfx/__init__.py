@@ -23,6 +23,12 @@ _HOMES = {
     "topics": "api.topics",
     "recommend": "api.recommend",
     "sample": "api.samples",
+    "best_of": "factor.restarts",
+    "choose_rank": "factor.rank",
+    "project": "factor.project",
+    "check": "report.drift",
+    "fetch": "api.fetch",
+    "init": "api.init",
     "Study": "api.study",
     "replicate": "api.study",
 }
