@@ -2,13 +2,14 @@
 
 import logging
 import math
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nmfx.api.fits import files_of, load_fit, save_fit
+from nmfx.api.fits import file_of, load_fit, reserving, store
 from nmfx.api.projection import project_on
 from nmfx.errors import InputError, some
 from nmfx.factor.factorize import factorize
@@ -16,10 +17,7 @@ from nmfx.factor.residual import squared_error
 from nmfx.io.fit_file import SavedFit
 from nmfx.io.labelled import Matrix
 from nmfx.io.matrices import read_matrix
-from nmfx.io.outputs import remove_stale, spare_inputs
 
-_PICTURES = ("errors", "parts", "ranks")
-_PICTURE_MARK = "nmfx factorize"
 _PENALTIES = ("l1_W", "l1_H", "l2_W", "l2_H")
 
 log = logging.getLogger(__name__)
@@ -68,27 +66,28 @@ def factorize_file(
     SavedFit
         W (m, rank) and H (rank, n), with the labels of the matrix.
     """
-    source, target = Path(source), None if out is None else Path(out)
+    source = Path(source)
     _check_request(rank, restarts, project, keep, options)
-    if target is not None:
-        _check_target(target, source, project, draws=plot or rank == "auto")
-    elif plot:
+    if plot and out is None:
         raise InputError("The pictures go beside the fit. Give `out` too.")
-    saved = None if project is None else load_fit(project)
-    size = size or (saved.labels.image_shape if saved else None)
-    matrix = read_matrix(source, labels=labels, variable=variable, size=size)
-    _describe(source, matrix)
-    try:
-        if saved is None:
-            fit, A = _fit(matrix, rank, restarts, seed, options), matrix.values
-        else:
-            fit, A = project_on(saved, matrix, keep)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
-    fit = replace(fit, residual=math.sqrt(squared_error(A, fit.W, fit.H)))
-    if target is not None:
-        save_fit(fit, target, A=A)
-        _draw(fit, target, plot)
+    if out and (plot or rank == "auto") and Path(out).resolve().is_relative_to(source.resolve()):
+        raise InputError(f"Plots in {source} would be read as its pictures. Choose an --out outside it.")
+    inputs = [source] if project is None else [source, file_of(Path(project))]
+    with nullcontext() if out is None else reserving(Path(out), inputs) as place:
+        saved = None if project is None else load_fit(project)
+        size = size or (saved.labels.image_shape if saved else None)
+        matrix = read_matrix(source, labels=labels, variable=variable, size=size)
+        _describe(source, matrix)
+        try:
+            if saved is None:
+                fit, A = _fit(matrix, rank, restarts, seed, options), matrix.values
+            else:
+                fit, A = project_on(saved, matrix, keep)
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+        fit = replace(fit, residual=math.sqrt(squared_error(A, fit.W, fit.H)))
+        if place is not None:
+            store(fit, place, A, plot=plot)
     return fit
 
 
@@ -100,13 +99,6 @@ def _check_request(rank: object, restarts: int, project: object, keep: str | Non
     given = [*(["rank"] * (rank is not None)), *(["restarts"] * (restarts != 1)), *options]
     if project is not None and given:
         raise InputError(f"{project} settles how new data is projected. Leave out: {some(given)}.")
-
-
-def _check_target(target: Path, source: Path, project: str | Path | None, *, draws: bool) -> None:
-    saved = None if project is None else files_of(Path(project))[0]
-    spare_inputs(files_of(target), [source, saved])
-    if draws and _picture_path(target, "parts").resolve().is_relative_to(source.resolve()):
-        raise InputError(f"Plots in {source} would be read as its pictures. Choose an --out outside it.")
 
 
 def _describe(source: Path, matrix: Matrix) -> None:
@@ -135,21 +127,3 @@ def _fit(matrix: Matrix, rank: Any, restarts: int, seed: int, options: dict[str,
     settings = {"loss": options.get("loss", "frobenius").lower(), **penalties}
     record = {"errors": fit.errors, "outcome": str(fit.outcome), "stability": stability, "rank_curve": curve}
     return SavedFit(fit.W, fit.H, matrix.labels, settings, **record)
-
-
-def _draw(fit: SavedFit, target: Path, plot: bool) -> None:
-    wanted = {"errors": plot and len(fit.errors) > 0, "parts": plot, "ranks": fit.rank_curve is not None}
-    for name in _PICTURES:
-        path = _picture_path(target, name)
-        if wanted[name]:
-            from nmfx.io.fit_pictures import draw
-
-            draw(name, fit, path, _PICTURE_MARK)
-            log.info("Drew %s", path)
-        else:
-            remove_stale(path, _PICTURE_MARK)
-
-
-def _picture_path(target: Path, name: str) -> Path:
-    is_file = files_of(target) == [target]
-    return target.with_name(f"{target.name}.{name}.png") if is_file else target / f"{name}.png"

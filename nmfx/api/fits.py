@@ -1,6 +1,8 @@
 """Saved fits, in whichever format their path names: .npz, .imf, or a folder of labelled CSV."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +11,11 @@ from nmfx.factor.loop import Fit
 from nmfx.io.atomic import replacing
 from nmfx.io.fit_file import SavedFit, from_notes, read_fit, to_notes, write_fit
 from nmfx.io.fit_tables import TABLES, write_tables
+from nmfx.io.out_folder import filling
+from nmfx.io.outputs import spare_inputs
 
 _IN_FOLDER = "fit.npz"
+_PICTURES = ("errors", "parts", "ranks")
 _NOT_FOLDERS = (".csv", ".tsv", ".txt", ".npy", ".mat", ".mtx", ".png", ".json", ".xlsx", ".pkl", ".h5")
 
 
@@ -23,7 +28,7 @@ def load_fit(path: str | Path) -> SavedFit:
 
         with naming(path):
             return from_notes(*decode_fit(path.read_bytes()))
-    return read_fit(path / _IN_FOLDER if path.is_dir() else path)
+    return read_fit(file_of(path))
 
 
 def save_fit(fit: Fit | SavedFit, path: str | Path, *, A: Any = None) -> None:
@@ -38,27 +43,47 @@ def save_fit(fit: Fit | SavedFit, path: str | Path, *, A: Any = None) -> None:
     A : (m, n) array, optional
         The matrix, on which an .imf file's loss is measured. A fit that knows its residual can do without.
     """
-    path = Path(path)
-    file = files_of(path)[0]
     if isinstance(fit, Fit):
         fit = SavedFit(fit.W, fit.H, errors=fit.errors, outcome=str(fit.outcome))
-    if file.suffix.lower() == ".imf":
-        _write_imf(file, fit, A)
-        return
-    write_fit(file, fit)
-    if file != path:
-        write_tables(path, fit)
+    with reserving(Path(path), []) as place:
+        store(fit, place, A, plot=False)
 
 
-def files_of(path: Path) -> list[Path]:
-    """The files that saving a fit to `path` may write. The first holds the fit itself."""
-    if path.suffix.lower() in (".npz", ".imf"):
-        return [path]
-    if path.is_file() or (path.suffix.lower() in _NOT_FOLDERS and not path.is_dir()):
-        raise InputError(
-            f"A fit cannot be saved as {path}. Give FIT.npz, FIT.imf, or a folder for CSV files."
-        )
-    return [path / name for name in (_IN_FOLDER, *TABLES)]
+def file_of(path: Path) -> Path:
+    """The file that holds the fit saved as `path`."""
+    return path / _IN_FOLDER if path.is_dir() else path
+
+
+@contextmanager
+def reserving(path: Path, inputs: list[Path]) -> Iterator[Path]:
+    """Where to `store` a fit that is to appear at `path`. What must not be replaced is refused at once."""
+    if path.is_dir() or not (path.exists() or path.suffix.lower() in (".npz", ".imf", *_NOT_FOLDERS)):
+        files = [_IN_FOLDER, *TABLES, *(f"{name}.png" for name in _PICTURES)]
+        with filling(path, "factorize", files, inputs) as draft:
+            yield draft
+    elif path.suffix.lower() in (".npz", ".imf"):
+        spare_inputs([path], inputs)
+        yield path
+    else:
+        raise InputError(f"A fit cannot be saved as {path}. Give FIT.npz, FIT.imf, or a folder for CSV.")
+
+
+def store(fit: SavedFit, place: Path, A: Any, *, plot: bool) -> None:
+    """Write the fit, and its pictures in place of an earlier fit's. A rank curve is always drawn."""
+    if place.suffix.lower() == ".imf":
+        _write_imf(place, fit, A)
+    else:
+        write_fit(file_of(place), fit)
+    if place.is_dir():
+        write_tables(place, fit)
+    wanted = {"errors": plot and len(fit.errors) > 0, "parts": plot, "ranks": fit.rank_curve is not None}
+    for name in _PICTURES:
+        path = place / f"{name}.png" if place.is_dir() else place.with_name(f"{place.name}.{name}.png")
+        path.unlink(missing_ok=True)
+        if wanted[name]:
+            from nmfx.io.fit_pictures import draw
+
+            draw(name, fit, path)
 
 
 def _write_imf(path: Path, fit: SavedFit, A: Any) -> None:

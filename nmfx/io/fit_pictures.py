@@ -18,14 +18,14 @@ from nmfx.io.folders import as_picture
 _MOST_PARTS, _MOST_TICKS, _MOST_CELLS = 100, 40, 600
 
 
-def draw(name: str, fit: SavedFit, path: Path, mark: str) -> None:
-    """Write the picture "errors", "parts" or "ranks" as a PNG that has `mark` in its metadata."""
+def draw(name: str, fit: SavedFit, path: Path) -> None:
+    """Write the picture "errors", "parts" or "ranks" as a PNG."""
     # A label with dollar signs is text, and one in a script that the font lacks is no cause for alarm.
     with rc_context({"text.parse_math": False}), warnings.catch_warnings(), replacing(path) as partial:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(6, 4), layout="constrained")
         {"errors": _errors, "parts": _parts, "ranks": _ranks}[name](figure, fit)
-        figure.savefig(partial, dpi=130, metadata={"Software": mark})
+        figure.savefig(partial, dpi=130)
 
 
 def _errors(figure: Figure, fit: SavedFit) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 from nmfx.io.csv_file import write_csv
 from nmfx.io.fit_file import SavedFit
 from nmfx.io.labelled import names_or_numbers
-from nmfx.io.outputs import remove_stale
 
 TABLES = ("W.csv", "H.csv", "components.csv", "ranks.csv")
 _RANKS_HEADER = ("rank", "held_out_error", "training_error")
@@ -20,7 +19,5 @@ def write_tables(folder: Path, fit: SavedFit) -> None:
     write_csv(W, ["label", *names], ([row, *values] for row, values in zip(rows, fit.W, strict=True)))
     write_csv(H, ["component", *columns], ([name, *row] for name, row in zip(names, fit.H, strict=True)))
     write_csv(components, ["component", "share", "stability"], zip(names, fit.shares, stability, strict=True))
-    if fit.rank_curve is None:
-        remove_stale(ranks, ",".join(_RANKS_HEADER))
-    else:
+    if fit.rank_curve is not None:
         write_csv(ranks, _RANKS_HEADER, ([int(rank), *errors] for rank, *errors in fit.rank_curve))

@@ -12,12 +12,3 @@ def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None
     for output in outputs:
         if output.exists() and any(output.samefile(path) for path in existing):
             raise InputError(f"{output} is an input, and would be overwritten. Choose another --out.")
-
-
-def remove_stale(path: Path, mark: str) -> None:
-    """Remove what an earlier run wrote at `path`. Only a file with `mark` near its start is ours."""
-    if path.is_file():
-        with path.open("rb") as stream:
-            is_ours = mark.encode() in stream.read(256)
-        if is_ours:
-            path.unlink()
