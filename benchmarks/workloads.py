@@ -33,12 +33,12 @@ def digits():
 
 
 def barbara():
-    return to_blocks(read_grey(DATA / "images/barbara.png"))
+    return to_blocks(read_grey(DATA / "images/barbara.png")) / 255
 
 
 @cache
 def pictures(folder: str, shape: tuple[int, int]):
-    return read_columns(list_images(DATA / folder, ["*Ambient*"]).images, shape)
+    return read_columns(list_images(DATA / folder, ["*Ambient*"]).images, shape) / np.float32(255)
 
 
 def orl():

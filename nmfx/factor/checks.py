@@ -73,23 +73,18 @@ def checked_matrix(given: Any, name: str = "A") -> Data:
         remedy = "Values must be nonnegative: shift or clip them, or mark them as missing with NaN."
         raise InputError(f"{name}{_position(A, least)} is negative ({least:g}). {remedy}")
     if largest == math.inf:
-        raise InputError(
-            f"{name}{_position(A, largest)} is infinite. Correct it, or mark it as missing with NaN."
-        )
-    data = Data(A, _scale(largest), has_missing)
+        raise InputError(f"{name}{_position(A, largest)} is infinite. Correct it, or make it NaN (missing).")
+    data = Data(A, safe_scale(largest), has_missing)
     if largest > (limit := float(np.finfo(data.result_type).max) / _HEADROOM):
-        raise InputError(
-            f"{name}{_position(A, largest)} is above {limit:.0e}, the limit for its type. Scale it down."
-        )
+        raise InputError(f"{name}{_position(A, largest)} is above the limit, {limit:.0e}. Scale it down.")
     return data
 
 
-def checked_factor(given: Any, name: str, shape: tuple[int, int | None]) -> Array:
-    """A float64 copy of a factor. A side of `shape` that is None may have any length."""
+def checked_factor(given: Any, name: str, shape: tuple[int, int] | None = None) -> Array:
+    """A float64 copy of a factor."""
     data = checked_matrix(given, name)
-    wanted = shape[0], shape[1] or data.A.shape[1]
-    if data.A.shape != wanted:
-        raise InputError(f"{name} has shape {data.A.shape}, but A and the rank call for {wanted}.")
+    if shape and data.A.shape != shape:
+        raise InputError(f"{name} has shape {data.A.shape}, but A and the rank call for {shape}.")
     if data.has_missing:
         raise InputError(f"{name} holds NaN. Only A may have missing values.")
     return np.array(data.A.toarray() if data.is_sparse else data.A, np.float64)
@@ -98,7 +93,7 @@ def checked_factor(given: Any, name: str, shape: tuple[int, int | None]) -> Arra
 def checked_rank(rank: Any, shape: tuple[int, int]) -> int:
     if checked_count(rank, "The rank") > min(shape):
         raise InputError(
-            f"The rank, {rank}, is too high for a {shape[0]}×{shape[1]} matrix. Use at most {min(shape)}."
+            f"Rank {rank} is too high for a {shape[0]}×{shape[1]} matrix. Use at most {min(shape)}."
         )
     return int(rank)
 
@@ -167,9 +162,7 @@ def _require_real_matrix(A: Any, name: str) -> None:
     if A.dtype.kind not in "buif":
         raise InputError(f"{name} must hold real numbers, not {A.dtype.name} values.")
     if A.ndim != 2 or 0 in A.shape:
-        raise InputError(
-            f"{name} must have two dimensions, neither of them empty, but its shape is {A.shape}."
-        )
+        raise InputError(f"{name} must be a matrix with rows and columns, but its shape is {A.shape}.")
 
 
 def _position(A: Any, value: Any) -> str:
@@ -181,6 +174,7 @@ def _position(A: Any, value: Any) -> str:
     return f"[{np.searchsorted(A.indptr, entry, side='right') - 1}, {A.indices[entry]}]"
 
 
-def _scale(largest: float) -> float:
+def safe_scale(largest: float) -> float:
+    """A power of 4 that brings `largest` near 1, or 1 if it is safe as it is."""
     exponent = math.frexp(largest)[1]
     return 1.0 if abs(exponent) <= _SAFE_EXPONENT else 4.0 ** (exponent // 2)

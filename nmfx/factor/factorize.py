@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nmfx.factor import checks
-from nmfx.factor.loop import Array, Fit, iterate
+from nmfx.factor.loop import Fit, iterate
 from nmfx.factor.penalty import Penalty
 from nmfx.factor.problem import Problem
+from nmfx.factor.scaling import tidied
 from nmfx.factor.solvers import SOLVERS
 from nmfx.factor.starts import Start
 
@@ -46,15 +47,15 @@ def factorize(
         "als" is the algorithm of Brezeale (2012), for replication.
     loss : {"frobenius", "kl"}
     init : {"auto", "nndsvd", "random", "QRColPivot"}
-        The start, if neither W0 nor H0 is given. "auto" is "nndsvd", and for "als" it is "random".
+        The start, if neither W0 nor H0 is given. "auto" is a rotated SVD, and for "als" it is "random".
     W0 : (m, rank) array, optional
     H0 : (rank, n) array, optional
         Your own start. Either will do alone.
     max_iter : int, optional
         At most this many iterations: 500, or 25 for "als".
     tol : float, optional
-        Stop when an iteration changes the error by no more than this share of it: 1e-4, or 0.01 for "als".
-        With 0, all `max_iter` iterations are run.
+        Stop when iterations change the error e by no more than this share of it. The default is
+        1e-4 / √e, or 0.01 for "als". With 0, all `max_iter` iterations are run.
     l1_W, l1_H, l2_W, l2_H : float
         Add l1_W ΣW + ½ l2_W ‖W‖², and the same for H, to the loss ½‖A − WH‖² or D(A ‖ WH).
     image_shape : (height, width), optional
@@ -77,7 +78,7 @@ def factorize(
     problem = Problem(
         data,
         rank,
-        init,
+        checks.checked_choice(init, f"{solver} start", method.starts),
         _given_start(W0, H0, data, rank),
         on_W=Penalty(checks.checked_amount(l1_W, "l1_W"), checks.checked_amount(l2_W, "l2_W")),
         on_H=Penalty(checks.checked_amount(l1_H, "l1_H"), checks.checked_amount(l2_H, "l2_H")),
@@ -86,30 +87,24 @@ def factorize(
         rng=np.random.default_rng(checks.checked_count(seed, "seed", least=0)),
     )
     fit = iterate(method.make(problem), method.stop(problem.tol), max_iter)
-    W, H = (np.multiply(X, math.sqrt(data.scale), dtype=np.float64) for X in (fit.W, fit.H))
-    if method.tidy:
-        W, H = _tidied(W, H, rescale=not any(problem.on_W + problem.on_H))
-    return replace(
-        fit, W=np.ascontiguousarray(W, data.result_type), H=np.ascontiguousarray(H, data.result_type)
-    )
+    W, H = fit.W.astype(data.result_type, copy=False), fit.H.astype(data.result_type, copy=False)
+    rescale = method.tidy and not problem.is_penalized
+    Wt, H = tidied(W.T, H, rescale=rescale) if method.tidy else (W.T, H)
+    W_scale = 1.0 if rescale else math.sqrt(data.scale)
+    H *= data.scale / W_scale
+    return replace(fit, W=np.multiply(Wt.T, W_scale, order="C"), H=np.ascontiguousarray(H))
 
 
 def _given_start(W0: ArrayLike | None, H0: ArrayLike | None, data: checks.Data, rank: int) -> Start | None:
+    """The caller's start, for A / data.scale."""
     if W0 is None and H0 is None:
         return None
     (m, n), root = data.A.shape, math.sqrt(data.scale)
     W = None if W0 is None else checks.checked_factor(W0, "W0", (m, rank)) / root
     H = None if H0 is None else checks.checked_factor(H0, "H0", (rank, n)) / root
-    return Start(W, H)
-
-
-def _tidied(W: Array, H: Array, *, rescale: bool) -> tuple[Array, Array]:
-    """The same product, with the strongest component first and, if `rescale`, W's columns of length 1."""
-    lengths = np.linalg.norm(W, axis=0)
-    strengths = lengths * np.linalg.norm(H, axis=1)
-    W[:, strengths == 0], H[strengths == 0] = 0, 0
-    if rescale:
-        W /= np.where(lengths > 0, lengths, 1)
-        H *= lengths[:, None]
-    order = np.argsort(-strengths, kind="stable")
-    return W[:, order], H[order]
+    if W is None or H is None:
+        return Start(*(X if X is None else X / checks.safe_scale(X.max()) for X in (W, H)))
+    # The product keeps its size, unless that is so far from A's that it could overflow.
+    shift = checks.safe_scale(W.max())
+    W, H = W / shift, H * shift
+    return Start(W, H / checks.safe_scale(H.max()))

@@ -13,6 +13,10 @@ from nmfx.factor.loop import Array
 # A tile and its reconstruction stay in the L2 cache together.
 _TILE_VALUES = 2**16
 _TILE_LENGTH = 512
+# Below this many multiplications BLAS skips packing its operands, which for a thin factor halves the time.
+# A product of many such pieces gains more from BLAS's threads.
+_PIECE = 10**6
+_MOST_PIECES = 8
 
 
 class Matrix:
@@ -104,10 +108,10 @@ class Dense(Tiled):
         self.square = inner(A, A)
 
     def left(self, Wt: Array) -> Array:
-        return Wt @ self.A
+        return _product(Wt, self.A)
 
     def right(self, H: Array) -> Array:
-        return H @ self.A.T
+        return _product(H, self.A.T)
 
 
 class Sketch(Matrix):
@@ -118,10 +122,10 @@ class Sketch(Matrix):
         self.shape, self.dtype, self.work = (U.shape[1], V.shape[1]), U.dtype, U.size + V.size
 
     def left(self, Wt: Array) -> Array:
-        return (Wt @ self.U.T) @ self.V
+        return _product(_product(Wt, self.U.T), self.V)
 
     def right(self, H: Array) -> Array:
-        return (H @ self.V.T) @ self.U
+        return _product(_product(H, self.V.T), self.U)
 
     def residual(self, Wt: Array, H: Array) -> float:
         return residual_by_grams(self.square, self.left(Wt), Wt @ Wt.T, H)
@@ -140,3 +144,17 @@ def tiling(shape: tuple[int, ...]) -> Iterator[tuple[slice, slice]]:
     for top in range(0, m, height):
         for left in range(0, n, width):
             yield slice(top, top + height), slice(left, left + width)
+
+
+def _product(X: Array, Y: Array) -> Array:
+    """X @ Y for a thin X. If that pays, it is cut into pieces along Y's longer side."""
+    pieces, length = -(-len(X) * Y.size // _PIECE), max(Y.shape)
+    if not 1 < pieces <= _MOST_PIECES:
+        return X @ Y
+    parts = [slice(length * i // pieces, length * (i + 1) // pieces) for i in range(pieces)]
+    if len(Y) == length:
+        return np.add.reduce([X[:, part] @ Y[part] for part in parts])
+    product = np.empty((len(X), length), X.dtype)
+    for part in parts:
+        np.matmul(X, Y[:, part], out=product[:, part])
+    return product

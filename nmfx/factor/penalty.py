@@ -6,6 +6,9 @@ import numpy as np
 
 from nmfx.factor.loop import Array
 
+# A weight above this clears a factor just as well, and would overflow float32.
+_LARGEST = 1e30
+
 
 class Penalty(NamedTuple):
     """l1 ΣX + ½ l2 ‖X‖², for a factor X ≥ 0."""
@@ -20,11 +23,19 @@ class Penalty(NamedTuple):
 
     def applied(self, G: Array, B: Array) -> tuple[Array, Array]:
         """The G and B with which ½⟨X, GX⟩ − ⟨B, X⟩ includes the penalty."""
-        return G + self.l2 * np.eye(len(G), dtype=G.dtype) if self.l2 else G, B - self.l1 if self.l1 else B
+        if not any(self):
+            return G, B
+        # A trace of L2 lets L1 clear a row of X whose partner in the other factor is zero.
+        return G + max(self.l2, 1 / _LARGEST) * np.eye(len(G), dtype=G.dtype), B - self.l1
 
-    def scaled(self, scale: float) -> "Penalty":
-        """The same penalty for A / scale, whose factors are each divided by √scale."""
-        return Penalty(self.l1 / scale / scale**0.5, self.l2 / scale)
+    def scaled(self, scale: float, degree: int, *, partner: float) -> "Penalty":
+        """The same penalty once A is divided by `scale`, and the other factor by `partner`.
+
+        The loss shrinks by scale^degree, and this factor by scale / partner.
+        """
+        l1 = self.l1 / partner / scale ** (degree - 1)
+        l2 = self.l2 / partner * scale ** (2 - degree) / partner
+        return Penalty(min(l1, _LARGEST), min(l2, _LARGEST))
 
 
 NO_PENALTY = Penalty()

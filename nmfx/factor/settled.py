@@ -1,26 +1,33 @@
 """The stop rule for solvers with momentum, whose progress comes in waves."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from nmfx.factor.loop import Outcome
 
-_WINDOW = 5
+_WINDOW = 4
+_FINEST_TOL = 1e-4
 
 
 @dataclass(frozen=True)
 class Settled:
     """Stop when |e − e_prev| ≤ tol × e_prev has held for several iterations in a row. With tol = 0, never.
 
-    One small change proves little: momentum starts again from rest whenever it overshoots.
+    One small change proves little: momentum builds up again from rest whenever it overshoots.
+
+    With tol = None it is 1e-4 / √min(e, 1). Where most of A stays unexplained, as in text, all that can be
+    won is a small share of the error. Where the fit is close, that share is no longer worth an iteration.
     """
 
-    tol: float
+    tol: float | None = None
 
     def __call__(self, errors: Sequence[float]) -> Outcome | None:
         if self.tol == 0 or len(errors) <= _WINDOW:
             return None
-        settled = all(
-            abs(errors[-i] - errors[-i - 1]) <= self.tol * errors[-i - 1] for i in range(1, _WINDOW + 1)
-        )
+        settled = all(abs(e - last) <= self._allowed(last) for last, e in pairwise(errors[-_WINDOW - 1 :]))
         return Outcome.CONVERGED if settled else None
+
+    def _allowed(self, error: float) -> float:
+        return _FINEST_TOL * max(math.sqrt(error), error) if self.tol is None else self.tol * error

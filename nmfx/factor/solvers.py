@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from nmfx.factor.loop import Array, Converged, Solver, StopRule
 from nmfx.factor.problem import Problem
+from nmfx.factor.recipes_paper import paper_als
 from nmfx.factor.settled import Settled
 from nmfx.factor.spectral import SpectralError
-from nmfx.factor.starts import Start
+from nmfx.factor.starts import PAPER_STARTS, Start
 
 
 def _imported(name: str) -> Callable[..., Solver]:
@@ -21,23 +22,22 @@ class Method(NamedTuple):
 
     make: Callable[[Problem], Solver]
     max_iter: int = 500
-    tol: float = 1e-4
-    stop: Callable[[float], StopRule] = Settled
+    tol: float | None = None
+    stop: Callable[..., StopRule] = Settled
+    starts: tuple[str, ...] = ("auto", "nndsvd", "random", "QRColPivot")
     tidy: bool = True
 
 
 # By loss, then by name.
 SOLVERS = {
     "frobenius": {
-        "auto": Method(_imported("recipes:warmed_hals")),
-        "hals": Method(_imported("recipes:plain_hals")),
-        "als": Method(
-            _imported("recipes_paper:paper_als"), max_iter=25, tol=0.01, stop=Converged, tidy=False
-        ),
+        "auto": Method(_imported("recipes_hals:warmed_hals")),
+        "hals": Method(_imported("recipes_hals:plain_hals")),
+        "als": Method(paper_als, 25, 0.01, stop=Converged, starts=("auto", *PAPER_STARTS), tidy=False),
     },
     "kl": {
-        "auto": Method(_imported("recipes:warmed_kl")),
-        "mu": Method(_imported("recipes:plain_kl")),
+        "auto": Method(_imported("recipes_kl:warmed_kl")),
+        "mu": Method(_imported("recipes_kl:plain_kl")),
     },
 }
 

@@ -1,0 +1,171 @@
+"""Choosing the rank by held-out entries: the bi-cross-validation of Owen and Perry (2009).
+
+Rows and columns are split at random, so that A = [[seen, right], [below, hidden]]. A fit of `seen` gives
+the hidden columns' H from `right` and the hidden rows' W from `below`. Their product predicts `hidden`.
+"""
+
+import logging
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nmfx.errors import InputError
+from nmfx.factor import checks
+from nmfx.factor.factorize import factorize
+from nmfx.factor.loop import Array
+from nmfx.factor.project import project
+from nmfx.factor.residual import squared_error
+
+log = logging.getLogger(__name__)
+
+_FOLDS = 4
+_LADDER = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 65, 80, 100)
+_PATIENCE = 3
+# The blocks are copies, so a dense matrix with more entries than this is judged on a sample.
+_MOST_ENTRIES = 2**25
+# Held-out errors closer than this share of the least, or than the default stop rule resolves, are equal.
+_NEGLIGIBLE, _RESOLUTION = 0.005, 5e-4
+
+
+@dataclass(frozen=True)
+class RankCurve:
+    """Relative Frobenius errors by rank.
+
+    Attributes
+    ----------
+    ranks : (count,) integer array
+        Rising.
+    held_out, training : (count,) arrays
+        On the entries that the fits did not see, and on those that they did.
+    """
+
+    ranks: Array
+    held_out: Array
+    training: Array
+
+    @property
+    def best(self) -> int:
+        """The lowest rank that predicts as well as any."""
+        least, gain = self.held_out.min(), np.ptp(self.held_out)
+        slack = _NEGLIGIBLE * min(least, gain) + _RESOLUTION * (least < 10 * _RESOLUTION)
+        return int(self.ranks[np.argmax(self.held_out <= least + slack)])
+
+
+def choose_rank(A: Any, ranks: Iterable[int] | None = None, *, seed: int = 0, **options: Any) -> RankCurve:
+    """Measure how well fits of several ranks predict entries that they have not seen.
+
+    Parameters
+    ----------
+    A : (m, n) array, sparse matrix or memory map
+    ranks : integers, optional
+        Those to try. By default they rise from 1 until more stop helping, up to 100.
+    seed : int
+    **options
+        As for `factorize`, without W0 and H0.
+
+    Returns
+    -------
+    RankCurve
+        Its `best` is the rank to use.
+    """
+    if options.get("W0") is not None or options.get("H0") is not None:
+        raise InputError("W0 and H0 have a rank already, so they cannot be used to choose one.")
+    judge = _Judge(checks.checked_matrix(A), checks.checked_count(seed, "seed", least=0), options)
+    if ranks is None:
+        _search(judge)
+    else:
+        for rank in judge.checked(ranks):
+            judge.measure(rank)
+    return judge.curve()
+
+
+def _search(judge: "_Judge") -> None:
+    """Climb the ladder while that helps, then close in on the best rank."""
+    top = min(judge.most, _LADDER[-1])
+    for rank in [*(rank for rank in _LADDER if rank < top), top]:
+        judge.measure(rank)
+        curve = judge.curve()
+        if np.count_nonzero(curve.ranks > curve.best) >= _PATIENCE:
+            break
+    while untried := _halfway_to_neighbours(judge.curve()):
+        judge.measure(untried[0])
+    if judge.curve().best == top > 1:
+        log.warning("The held-out error still falls at rank %d, the highest that was tried.", top)
+
+
+def _halfway_to_neighbours(curve: RankCurve) -> list[int]:
+    """The ranks between the best and its neighbours, wherever those are over a tenth away."""
+    place = int(np.searchsorted(curve.ranks, curve.best))
+    neighbours = curve.ranks[max(place - 1, 0) : place + 2]
+    return [int(curve.best + r) // 2 for r in neighbours if abs(r - curve.best) > max(1, curve.best // 10)]
+
+
+class _Judge:
+    """Measures ranks, all on the same folds."""
+
+    def __init__(self, data: checks.Data, seed: int, options: dict[str, Any]) -> None:
+        m, n = data.A.shape
+        if min(m, n) < 2:
+            raise InputError(f"A {m}×{n} matrix has no entries to spare for choosing a rank. Use rank 1.")
+        rng, folds = np.random.default_rng(seed), min(_FOLDS, m, n)
+        self._data, self._options = data, options | {"seed": seed, "image_shape": None}
+        kept = (m, n) if data.is_sparse else _sample_shape(m, n)
+        self._rows = np.array_split(rng.permutation(m)[: kept[0]], folds)
+        self._columns = np.array_split(rng.permutation(n)[: kept[1]], folds)
+        self.most = min(kept[0] - len(self._rows[0]), kept[1] - len(self._columns[0]))
+        self._errors: dict[int, tuple[float, float]] = {}
+
+    def checked(self, ranks: Iterable[int]) -> list[int]:
+        ranks = sorted({checks.checked_count(rank, "Each rank") for rank in ranks})
+        if not ranks or ranks[-1] > self.most:
+            raise InputError(f"With entries held out, the ranks to try must be from 1 to {self.most}.")
+        return ranks
+
+    def measure(self, rank: int) -> None:
+        squares = np.sum([self._fold(rank, *blocks) for blocks in self._blocks()], axis=0)
+        held_out, training = (math.sqrt(error / (total or 1)) for error, total in squares)
+        self._errors[rank] = held_out, training
+        log.info("Rank %d: held-out error %.4g", rank, held_out)
+
+    def curve(self) -> RankCurve:
+        ranks = sorted(self._errors)
+        return RankCurve(np.array(ranks), *np.array([self._errors[rank] for rank in ranks]).T)
+
+    def _blocks(self) -> Iterator[list[Any]]:
+        for fold in range(len(self._rows)):
+            rows, columns = (_split(groups, fold) for groups in (self._rows, self._columns))
+            yield [self._data.A[np.ix_(i, j)] for i in rows for j in columns]
+
+    def _fold(self, rank: int, seen: Any, right: Any, below: Any, hidden: Any) -> list[tuple[float, float]]:
+        """The squared error and the squared norm of `hidden`, and of `seen`."""
+        if any(map(_is_all_missing, (seen, right, below))):
+            return [(0, 0), (0, 0)]
+        fit, option = factorize(seen, rank, **self._options), self._options.get
+        loss = option("loss", "frobenius")
+        H = project(right, fit.W, loss=loss, l1=option("l1_H", 0), l2=option("l2_H", 0))
+        W = project(below.T, fit.H.T, loss=loss, l1=option("l1_W", 0), l2=option("l2_W", 0)).T
+        return [self._squares(hidden, W, H), self._squares(seen, fit.W, fit.H)]
+
+    def _squares(self, A: Any, W: Array, H: Array) -> tuple[float, float]:
+        scale = self._data.scale
+        A, H = (A, H) if scale == 1 else (A / scale, H / scale)
+        return squared_error(A, W, H), squared_error(A, 0 * W[:, :1], H[:1])
+
+
+def _split(groups: list[Array], fold: int) -> tuple[Array, Array]:
+    """The positions that a fold sees and those that it hides, in order, so that a file is read forward."""
+    return np.sort(np.concatenate(groups[:fold] + groups[fold + 1 :])), np.sort(groups[fold])
+
+
+def _sample_shape(m: int, n: int) -> tuple[int, int]:
+    """As many rows and columns as the limit allows, at the cost of the longer side first."""
+    short = min(m, n, math.isqrt(_MOST_ENTRIES))
+    return min(m, _MOST_ENTRIES // short), min(n, _MOST_ENTRIES // short)
+
+
+def _is_all_missing(A: Any) -> bool:
+    values = A if isinstance(A, np.ndarray) else A.data
+    return values.size == math.prod(A.shape) and math.isnan(np.fmax.reduce(values, axis=None))

@@ -1,0 +1,51 @@
+"""The starts of `factorize`, each made from the truncated SVD of A."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nmfx.factor.matrix import Sketch
+from nmfx.factor.scaling import balanced, inverse, lengths
+from nmfx.factor.starts import Start, qr_start
+
+
+def rotated_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
+    """The short side's singular vectors, turned as a whole until they are nearly nonnegative.
+
+    Pivoted QR picks the most distinct of their columns, and the nearest rotation takes those to the axes
+    (Damle, Minden and Ying 2019). What is clipped then is little, so the start keeps most of the SVD's fit.
+    """
+    wide = A.shape[0] <= A.shape[1]
+    Q = (A.U if wide else A.V)[:rank]
+    left, _, right = np.linalg.svd(qr_start(Q, rank, rng).W)
+    X = np.maximum((left @ right).T @ Q, 0)
+    return Start(W=X.T) if wide else Start(H=X)
+
+
+def nndsvd_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
+    """The stronger sign of each pair of singular vectors (Boutsidis and Gallopoulos 2008)."""
+    U, V = A.U[:rank], A.V[:rank]
+    plus, minus = (lengths(np.maximum(s * U, 0)) * lengths(np.maximum(s * V, 0)) for s in (1, -1))
+    signs = np.where(plus >= minus, 1, -1).astype(A.dtype)
+    Wt, H = balanced(np.maximum(signs * U, 0), np.maximum(signs * V, 0))
+    return Start(Wt.T, H)
+
+
+def pivot_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
+    """W is the columns of the sketch that QR with column pivoting picks first."""
+    of_U = lengths(A.U)
+    picked = qr_start(of_U * A.V, rank, rng).W
+    return Start(W=np.maximum(A.U.T @ (picked * inverse(of_U)), 0))
+
+
+def uniform_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
+    """H is uniform on 0-1."""
+    return Start(H=rng.random((rank, A.shape[1]), np.float32))
+
+
+STARTS: dict[str, Callable[[Sketch, int, np.random.Generator], Start]] = {
+    "auto": rotated_start,
+    "nndsvd": nndsvd_start,
+    "random": uniform_start,
+    "QRColPivot": pivot_start,
+}
