@@ -11,6 +11,8 @@ from nmfx.factor.loop import Array
 
 # Terms are summed in their own precision for this many, and from there in float64.
 _RUN = 1024
+# By bits: the type, the integer of its width, and the terms of the series that fill its digits.
+_PRECISIONS: dict[int, Any] = {32: (np.float32, np.int32, 5), 64: (np.float64, np.int64, 11)}
 
 
 @register_jitable(error_model="numpy")
@@ -49,7 +51,7 @@ def _excess(q: float) -> float:
 @overload(_excess, jit_options={"fastmath": {"contract"}, "error_model": "numpy"})
 def _excess_in_precision_of(q: Any) -> Any:
     # The C library's log takes one number at a time, and would cost more than all the matrix products.
-    real, whole, terms = (np.float32, np.int32, 5) if q.bitwidth == 32 else (np.float64, np.int64, 11)
+    real, whole, terms = _PRECISIONS[q.bitwidth]
     digits, root_half = np.finfo(real).nmant, np.array(math.sqrt(0.5), real).view(whole)[()]
     series = tuple(real(2 / (2 * n + 1)) for n in reversed(range(terms)))
     zero, one, log_2 = real(0), real(1), real(math.log(2))
