@@ -12,12 +12,12 @@ from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nmfx.errors import InputError
-from nmfx.factor.checks import checked_amount, checked_choice, checked_count
+from nmfx.factor.checks import checked_amount, checked_choice, checked_count, checked_matrix
 from nmfx.factor.factorize import factorize
 from nmfx.factor.loop import Array, Fit, Outcome
 from nmfx.factor.penalty import Penalty
 from nmfx.factor.project import project
-from nmfx.factor.residual import squared_error
+from nmfx.factor.recipes_hals import as_matrix
 from nmfx.factor.scaling import inverse, lengths
 
 # scikit-learn's names, and ours for them. Its variants of NNDSVD lift zeros, which these solvers can leave.
@@ -170,7 +170,10 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return Penalty(on_W * share, on_W * (1 - share)), Penalty(on_H * share, on_H * (1 - share))
 
     def _error(self, X: Any, fit: Fit, penalties: float) -> float:
+        """The fit's last error, without its penalties and no longer relative."""
+        error, data = float(fit.errors[-1]), checked_matrix(X)
         if self._loss() == "frobenius":
-            return math.sqrt(squared_error(X, fit.W, fit.H))
-        total = np.nansum(X if isinstance(X, np.ndarray) else X.data, dtype=np.float64)
-        return math.sqrt(2 * max(fit.errors[-1] * total - penalties, 0))
+            norm = math.sqrt(as_matrix(data, X.dtype).square) * data.scale
+            return norm and norm * math.sqrt(max(error**2 - 2 * penalties / norm / norm, 0))
+        total = np.nansum(X.data if data.is_sparse else X, dtype=np.float64)
+        return math.sqrt(2 * max(error * total - penalties, 0))

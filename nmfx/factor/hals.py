@@ -95,7 +95,7 @@ class HALS:
         if beta and not objective <= self._objective:
             return False
         self._Wt, self._last_Wt, self._H, self._last_H = Wt, plain_Wt, H, self._H
-        self._objective, self._grams = objective, (WtA, WtW)
+        self._objective = objective
         return True
 
     def _revive(self, Wt: Array, H: Array, dead: Array) -> Array:
@@ -132,6 +132,10 @@ class SpectralHALS(HALS):
     def step(self) -> float:
         super().step()
         return self._error(*self.factors(), *self._grams)
+
+    def _residual(self, Wt: Array, H: Array, WtA: Array, WtW: Array) -> float:
+        self._grams = WtA, WtW
+        return super()._residual(Wt, H, WtA, WtW)
 
 
 def _both_factors(A: Matrix, start: Start) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """The coefficients of new data on the parts of a fit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -72,16 +72,20 @@ class _LeastSquares:
 def _frobenius(data: checks.Data, W: Array, penalty: Penalty) -> Array:
     tol = np.finfo(data.result_type).resolution ** 0.75
 
-    def solved(W: Array, WtA: Array) -> Array:
-        return iterate(_LeastSquares(*penalty.applied(W.T @ W, WtA), tol), Reached(tol), _MOST_STEPS).H
+    def solve(G: Array, B: Array) -> Array:
+        return iterate(_LeastSquares(*penalty.applied(G, B), tol), Reached(tol), _MOST_STEPS).H
 
+    return coefficients(data, W, solve)
+
+
+def coefficients(data: checks.Data, W: Array, solve: Callable[[Array, Array], Array]) -> Array:
+    """solve(WᵀW, WᵀA) for A / data.scale, where each column counts only the rows that it knows."""
     # Nothing has been imputed, so the product leaves the missing entries out.
-    WtA = (
-        as_matrix(data, data.result_type).left(np.ascontiguousarray(W.T, data.result_type)).astype(np.float64)
-    )
-    H = solved(W, WtA)
+    WtA = as_matrix(data, data.result_type).left(np.ascontiguousarray(W.T, data.result_type)).astype(float)
+    H = solve(W.T @ W, WtA)
     for column, gaps in _columns_with_gaps(data):
-        H[:, [column]] = solved(np.delete(W, gaps, axis=0), WtA[:, [column]])
+        known = np.delete(W, gaps, axis=0)
+        H[:, [column]] = solve(known.T @ known, WtA[:, [column]])
     return H
 
 

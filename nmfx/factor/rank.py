@@ -16,7 +16,7 @@ from nmfx.errors import InputError
 from nmfx.factor import checks
 from nmfx.factor.factorize import factorize
 from nmfx.factor.loop import Array
-from nmfx.factor.project import project
+from nmfx.factor.project import coefficients
 from nmfx.factor.residual import squared_error
 
 log = logging.getLogger(__name__)
@@ -143,16 +143,22 @@ class _Judge:
         """The squared error and the squared norm of `hidden`, and of `seen`."""
         if any(map(_is_all_missing, (seen, right, below))):
             return [(0, 0), (0, 0)]
-        fit, option = factorize(seen, rank, **self._options), self._options.get
-        loss = option("loss", "frobenius")
-        H = project(right, fit.W, loss=loss, l1=option("l1_H", 0), l2=option("l2_H", 0))
-        W = project(below.T, fit.H.T, loss=loss, l1=option("l1_W", 0), l2=option("l2_W", 0)).T
-        return [self._squares(hidden, W, H), self._squares(seen, fit.W, fit.H)]
+        fit, scale = factorize(seen, rank, **self._options), self._data.scale
+        W, H = fit.W.astype(np.float64), fit.H.astype(np.float64)
+        W, H = W / (W.max() or 1), H * (W.max() / scale)
+        seen, right, below, hidden = (X if scale == 1 else X / scale for X in (seen, right, below, hidden))
+        return [_squares(hidden, _fitted(below.T, H.T).T, _fitted(right, W)), _squares(seen, W, H)]
 
-    def _squares(self, A: Any, W: Array, H: Array) -> tuple[float, float]:
-        scale = self._data.scale
-        A, H = (A, H) if scale == 1 else (A / scale, H / scale)
-        return squared_error(A, W, H), squared_error(A, 0 * W[:, :1], H[:1])
+
+def _fitted(A: Any, W: Array) -> Array:
+    """The H of least squares, of any sign. New data lie a little outside the cone of a fit, and holding
+    them inside would count as an error that only a needlessly high rank removes."""
+    data = checks.checked_matrix(A)
+    return data.scale * coefficients(data, W, lambda G, B: np.linalg.pinv(G, 1e-10, hermitian=True) @ B)
+
+
+def _squares(A: Any, W: Array, H: Array) -> tuple[float, float]:
+    return squared_error(A, W, H), squared_error(A, 0 * W[:, :1], H[:1])
 
 
 def _split(groups: list[Array], fold: int) -> tuple[Array, Array]:

@@ -13,7 +13,7 @@ from nmfx.factor.simd import add_scaled, load, store
 # Components are multiplied this many at a time, laid out so that those of one column are adjacent.
 PANEL = 32
 # A stored entry costs about as much as this many entries of a dense product.
-_ENTRY_COST = 12
+_ENTRY_COST = 6
 _CALL_COST = 2**16
 
 

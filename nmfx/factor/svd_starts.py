@@ -4,9 +4,38 @@ from collections.abc import Callable
 
 import numpy as np
 
+from nmfx.factor.loop import Array
 from nmfx.factor.matrix import Sketch
 from nmfx.factor.scaling import balanced, inverse, lengths
 from nmfx.factor.starts import Start, qr_start
+
+# A share of ‖A‖², or of a column, that is lost in the round-off of a float32 sketch.
+_EXACT = 1e-5
+
+
+def auto_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
+    """The exact factors, if A is made of `rank` of its own columns or rows. Otherwise the rotated SVD."""
+    explained = np.square(lengths(A.U[:rank]) * lengths(A.V[:rank])).sum()
+    if rank < min(A.shape) and explained > (1 - _EXACT) * A.square:
+        if factors := _separable(A.U[:rank], A.V[:rank], rng):
+            return Start(factors[0].T, factors[1])
+        if factors := _separable(A.V[:rank], A.U[:rank], rng):
+            return Start(factors[1].T, factors[0])
+    return rotated_start(A, rank, rng)
+
+
+def _separable(U: Array, V: Array, rng: np.random.Generator) -> tuple[Array, Array] | None:
+    """Wᵀ and H for UᵀV, if some of its columns are the pure parts.
+
+    Successive projection (Araújo et al. 2001) finds those. Iterations would close in on them only slowly.
+    """
+    U, V = U * lengths(V), V * inverse(lengths(V))
+    sums = U.sum(axis=1) @ V
+    pure = qr_start(V * inverse(np.where(sums > _EXACT * sums.max(), sums, 0)), len(V), rng).W
+    H = np.linalg.pinv(pure) @ V
+    if H.min() < -1e-3 * H.max():
+        return None
+    return balanced(np.maximum(pure.T @ U, 0), np.maximum(H, 0))
 
 
 def rotated_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
@@ -44,7 +73,7 @@ def uniform_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
 
 
 STARTS: dict[str, Callable[[Sketch, int, np.random.Generator], Start]] = {
-    "auto": rotated_start,
+    "auto": auto_start,
     "nndsvd": nndsvd_start,
     "random": uniform_start,
     "QRColPivot": pivot_start,
