@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from nmfx.cli import main
+from tests.studies import Tiny
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -30,3 +31,8 @@ def run():
         return result
 
     return run
+
+
+@pytest.fixture
+def study(tmp_path, run):
+    return Tiny(tmp_path, run)

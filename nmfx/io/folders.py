@@ -16,6 +16,7 @@ from nmfx.io.images import SUFFIXES, Pixels, Shape, read_grey, read_shape
 from nmfx.io.names import natural_key
 
 MAX_MATRIX_VALUES = 2**31
+_BATCH = 8  # Handing a thread one small picture would take as long as decoding it.
 
 log = logging.getLogger(__name__)
 
@@ -71,8 +72,14 @@ def common_shape(paths: Sequence[Path], remedy: str) -> Shape:
     return usual
 
 
-def read_columns(paths: Sequence[Path], size: Shape, threads: int | None = None) -> Pixels:
-    """A (pixels, pictures) matrix. Each picture is resized to `size`, and its columns are stacked."""
+class OddSizeError(InputError):
+    """A picture is not of the size expected. `common_shape` can name all such."""
+
+
+def read_columns(
+    paths: Sequence[Path], size: Shape, threads: int | None = None, *, resizing: bool = True
+) -> Pixels:
+    """A (pixels, pictures) matrix. Each is resized to `size`, or must have it, and its columns are stacked."""
     if size[0] * size[1] * len(paths) > MAX_MATRIX_VALUES:
         raise InputError(
             f"{len(paths):,} pictures of {size[0]}×{size[1]} from {paths[0].parent} are more than "
@@ -80,11 +87,15 @@ def read_columns(paths: Sequence[Path], size: Shape, threads: int | None = None)
         )
     pictures = np.empty((len(paths), size[1], size[0]), np.uint8)
 
-    def read(index: int) -> None:
-        pictures[index] = read_grey(paths[index], size).T
+    def read(first: int) -> None:
+        for index, path in enumerate(paths[first : first + _BATCH], first):
+            grey = read_grey(path, size if resizing else None)
+            if grey.shape != tuple(size):
+                raise OddSizeError(f"{path} is not {size[0]}×{size[1]}, as the other pictures are.")
+            pictures[index] = grey.T
 
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
-        list(pool.map(read, range(len(paths))))
+        list(pool.map(read, range(0, len(paths), _BATCH)))
     return np.ascontiguousarray(pictures.reshape(len(paths), -1).T)
 
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -54,19 +55,19 @@ def resize(grey: Pixels, size: Shape) -> Pixels:
     """Each new pixel is the mean over the area that it covers, parts of pixels included."""
     if grey.shape == tuple(size):
         return grey
-    rows = _area_means(grey, size[0])
-    return np.rint(_area_means(rows.T, size[1]).T).astype(np.uint8)
+    rows = _area_means(grey.shape[0], size[0]) @ grey
+    return np.rint(_area_means(grey.shape[1], size[1]) @ rows.T).T.astype(np.uint8)
 
 
-def _area_means(values: NDArray[Any], count: int) -> NDArray[np.float32]:
-    """Reduce or stretch the first axis to `count`. Pillow's box filter would take pixels whole."""
+@lru_cache(maxsize=64)
+def _area_means(old: int, count: int) -> Any:
+    """The sparse matrix that takes `old` pixels to `count`. Pillow's box filter would take pixels whole."""
     from scipy import sparse
 
-    old = len(values)
     # On a line of old × count units, each piece between two edges lies in one old and one new pixel.
     edges = np.union1d(np.arange(old + 1) * count, np.arange(count + 1) * old)
     share = (np.diff(edges) / old).astype(np.float32)
-    return sparse.csr_array((share, (edges[:-1] // old, edges[:-1] // count))) @ values
+    return sparse.csr_array((share, (edges[:-1] // old, edges[:-1] // count)))
 
 
 @contextmanager

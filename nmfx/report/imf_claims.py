@@ -107,7 +107,7 @@ def _adapting_helps(rows: pd.DataFrame, alpha: float) -> Finding:
         for adapt, fixed in _FAMILIES
         if adapt in set(rows["method"])
     }
-    return _judge_gains(gains, "pairs of an image and a quantizer gain")
+    return _judge_gains(gains, "images and quantizers gain")
 
 
 @_needs(VARIANTS, ranks=2)

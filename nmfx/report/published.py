@@ -8,10 +8,10 @@ from nmfx.report.results import Results
 from nmfx.report.table import Column, Columns, Grid, Table, decimals
 
 BREZEALE = (
-    'Darin Brezeale, "A Multiscale Approach for Nonnegative Matrix Factorization with Applications to Image '
-    'Classification", Technical Report 2012-01, 2012'
+    "Darin Brezeale, “A Multiscale Approach for Nonnegative Matrix Factorization with Applications to Image "
+    "Classification”, Technical Report 2012-01, 2012"
 )
-DE_FREIN = 'Ruairí de Fréin, "Learning and storing the parts of objects: IMF", IEEE MLSP, 2014'
+DE_FREIN = "Ruairí de Fréin, “Learning and storing the parts of objects: IMF”, IEEE MLSP, 2014"
 
 # The number of each kind of table for concepts, and for faces.
 _NUMBERS = {

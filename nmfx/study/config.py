@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    model_validator,
+)
 
 from nmfx.errors import suggest
 from nmfx.factor.solvers import STUDY_SOLVERS
@@ -27,7 +36,7 @@ def _as_text(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+    return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
 def _as_words(value: Any) -> Any:
@@ -84,6 +93,10 @@ Ranks: Any = _several(_whole(1, 4096))
 Levels: Any = _several(_whole(1, 16))
 Trials: Any = _whole(1, 30)
 Size = Annotated[tuple[Count, Count], BeforeValidator(_as_size, json_schema_input_type=list[int] | str)]
+Classes: Any = Annotated[
+    Annotated[Count, Tag("[count]")] | Annotated[Texts, Field(min_length=1), Tag("[names]")],
+    Discriminator(lambda value: "[count]" if isinstance(value, int | float) else "[names]"),
+]
 Solvers: Any = _several(_one_of(STUDY_SOLVERS))
 Inits: Any = _several(_one_of(PAPER_STARTS))
 Protocols: Any = _several(_one_of(PROTOCOLS))
@@ -105,7 +118,7 @@ class Dataset(Section):
     """The values of k."""
     size: Size | None = None
     """Height and width to resize to. Without it, all the images must have one size."""
-    classes: Count | Annotated[Texts, Field(min_length=1), AfterValidator(_distinct)] | None = None
+    classes: Classes | None = None
     """The first N classes, or a list of their names. Without it, all."""
     per_class: Count | None = None
     """The first N images of each class. Without it, all."""

@@ -94,9 +94,7 @@ def _with(content: Any, keys: list[str], value: Any) -> dict[str, Any]:
 def _explain(error: ValidationError) -> str:
     """One fault. A misspelt key comes first, as it is the likely cause of the others."""
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    keys = [
-        part for part in fault["loc"] if isinstance(part, str) and not part.startswith(("function-", "["))
-    ]
+    keys = [part for part in fault["loc"] if isinstance(part, str) and not part.startswith("[")]
     where = ".".join(keys)
     if fault["type"] == "extra_forbidden":
         return f"{where} is not a known key. {suggest(keys[-1], _section_at(keys[:-1]).model_fields)}"

@@ -66,7 +66,7 @@ def _small_inputs(config: Config, inputs: Inputs, ingest: Ingester) -> Inputs:
         dataset, first = config.datasets[name], matrices[:2]
         enough = max(_IMAGES_A_CLASS, round(max(dataset.ranks) / (1 - test_fraction)) + 2)
         part = {"classes": [m.name for m in first], "per_class": min(enough, *(m.count for m in first))}
-        datasets[name] = dataset.model_copy(update=part)
+        datasets[name] = dataset.model_copy(update=part | {"size": first[0].shape})
     return ingest(config.model_copy(update={"datasets": datasets}), pictures=bool(inputs.pictures))
 
 

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 from nmfx.errors import InputError, some, suggest
 from nmfx.io import sample_images
 from nmfx.io.csv_file import write_csv
-from nmfx.io.folders import common_shape, list_classes, read_columns, say_skipped
+from nmfx.io.folders import OddSizeError, common_shape, list_classes, read_columns, say_skipped
+from nmfx.io.images import read_shape
 from nmfx.io.names import file_name
 from nmfx.io.sources import where_to_get
 from nmfx.study.config import SAMPLE, Config, Dataset
@@ -84,22 +85,23 @@ class Ingester:
         self, name: str, dataset: Dataset, files: dict[str, list[Path]], shelf: Shelf
     ) -> list[Matrix]:
         made_from = {label: fingerprint(paths, dataset.size) for label, paths in files.items()}
-        stored = {label: matrix for label in files if (matrix := shelf.find(label, made_from[label]))}
-        if len(stored) == len(files) and len({matrix.shape for matrix in stored.values()}) == 1:
-            return list(stored.values())
         every = [path for paths in files.values() for path in paths]
-        shape = dataset.size or common_shape(every, f"Set datasets.{name}.size to resize them.")
+        shape = dataset.size or read_shape(every[0])
+        found = {label: shelf.find(label, made_from[label]) for label in files}
+        stored = {label: matrix for label, matrix in found.items() if matrix and matrix.shape == shape}
         missing = {label: paths for label, paths in files.items() if label not in stored}
-        if self.dry:
-            stored |= {label: shelf.expect(label, shape, len(paths)) for label, paths in missing.items()}
-        else:
-            count = sum(map(len, missing.values()))
-            with self.progress(f"ingest {name}", count, count) as advance:
-                for label, paths in missing.items():
-                    stored[label] = shelf.put(
-                        label, made_from[label], shape, read_columns(paths, shape, self.threads)
-                    )
-                    advance(len(paths), len(paths))
+        if self.dry or not missing:
+            return [stored.get(label) or shelf.expect(label, shape, len(files[label])) for label in files]
+        count = sum(map(len, missing.values()))
+        with self.progress(f"ingest {name}", count, count) as advance:
+            for label, paths in missing.items():
+                try:
+                    values = read_columns(paths, shape, self.threads, resizing=bool(dataset.size))
+                except OddSizeError:
+                    common_shape(every, f"Set datasets.{name}.size to resize them.")
+                    raise
+                stored[label] = shelf.put(label, made_from[label], shape, values)
+                advance(len(paths), len(paths))
         return [stored[label] for label in files]
 
 
