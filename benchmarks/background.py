@@ -2,7 +2,8 @@
 
     python -m benchmarks.background [--only quality speed] [--clips VIDEO ...]
 
-Quality is the F-measure on CDnet's highway. Speed is timed on it, on any further clips, and on the last at 1080p.
+Quality is the F-measure on CDnet's highway.
+Speed is timed on it, on any further clips, and on the last of these at 1080p.
 """
 
 import argparse
@@ -37,21 +38,19 @@ LIGHTS = {
 }
 
 
-def opencv(create: Callable[[], cv2.BackgroundSubtractor], frames: np.ndarray, threads: int = 1) -> Iterator:
+def opencv(create: Callable[..., cv2.BackgroundSubtractor], frames: np.ndarray, threads: int = 1) -> Iterator:
     cv2.setNumThreads(threads)
-    subtractor, side = create(), 2 * clean_up_radius(min(frames.shape[1:3])) + 1
+    # Its test for shadows is off, as that lowers its score here.
+    subtractor, side = create(detectShadows=False), 2 * clean_up_radius(min(frames.shape[1:3])) + 1
     square = np.ones((side, side), np.uint8)
     for frame in frames:
-        # It marks shadows with 127, and they count as background.
-        mask = cv2.compare(subtractor.apply(frame), 200, cv2.CMP_GT)
-        yield cv2.morphologyEx(cv2.medianBlur(mask, side), cv2.MORPH_CLOSE, square)
+        yield cv2.morphologyEx(cv2.medianBlur(subtractor.apply(frame), side), cv2.MORPH_CLOSE, square)
 
 
 METHODS = {
     "nmfx": foreground_masks,
     "nmfx svd": partial(foreground_masks, method="svd"),
     "KNN": partial(opencv, cv2.createBackgroundSubtractorKNN),
-    "KNN, shadows kept": partial(opencv, partial(cv2.createBackgroundSubtractorKNN, detectShadows=False)),
     "MOG2": partial(opencv, cv2.createBackgroundSubtractorMOG2),
 }
 
@@ -82,7 +81,7 @@ def speed(name: str, frames: np.ndarray) -> Iterator[list[object]]:
         )
 
     for threads in sorted({1, min(os.cpu_count() or 1, 8)}):
-        ours, theirs = rate("nmfx", threads), max(rate("KNN", threads), rate("KNN, shadows kept", threads))
+        ours, theirs = rate("nmfx", threads), rate("KNN", threads)
         size = "{2}×{1}, {0} frames".format(*frames.shape)
         yield [name, size, threads, f"{ours:.0f}", f"{theirs:.0f}", ours / theirs]
 
@@ -106,7 +105,7 @@ def main() -> None:
         quality(highway)
     if "speed" in asked.only:
         rows = [row for clip in timed_clips(highway, asked.clips) for row in speed(*clip)]
-        header = ["clip", "size", "threads", "nmfx", "the faster KNN", "ratio (target 2)"]
+        header = ["clip", "size", "threads", "nmfx", "KNN", "ratio (target 2)"]
         show("Frames a second, learning included", header, rows)
 
 

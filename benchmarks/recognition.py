@@ -3,7 +3,7 @@
     python -m benchmarks.recognition [--splits N] [--sets orl yaleb scenes]
 
 A time covers reading the files, training with its search, and labelling the other half, on one BLAS thread.
-Both read the pictures at nmfx's working size, which is near to the example's own 50×37.
+The example runs on the pictures as they are, and again scaled down to nmfx's working size.
 """
 
 import argparse
@@ -27,6 +27,7 @@ import nmfx
 from benchmarks.harness import DATA, show
 from nmfx.apps.pictures import read_rows, working_shape
 from nmfx.io.folders import list_classes
+from nmfx.io.images import MAX_PIXELS
 
 TARGETS = {"orl": "97%", "yaleb": "99%", "scenes": ""}
 PLAIN = {"eigenfaces": "the article's eigenfaces", "nmf": "the paper's NMF subspaces"}
@@ -58,9 +59,9 @@ def ours(folder: Path, queries: list[Path], **options: str) -> tuple[list[str], 
     return [prediction.label for prediction in nmfx.predict(model, queries)], model.accuracy
 
 
-def example(known: Classes, queries: list[Path], seed: int) -> tuple[list[str], float | None]:
+def example(known: Classes, queries: list[Path], seed: int, pixels: int) -> tuple[list[str], float | None]:
     paths, labels = flat(known)
-    shape = working_shape(paths, 2500)
+    shape = working_shape(paths, pixels)
     space = {"C": loguniform(1e3, 1e5), "gamma": loguniform(1e-4, 1e-1)}
     search = RandomizedSearchCV(SVC(class_weight="balanced"), space, n_iter=10, random_state=seed)
     pca = PCA(150, svd_solver="randomized", whiten=True, random_state=seed)
@@ -81,7 +82,8 @@ def one_split(name: str, seed: int) -> dict[str, list[float]]:
     queries, truth = flat(held)
     with tempfile.TemporaryDirectory() as scratch:
         train = partial(ours, link(known, Path(scratch)), queries)
-        jobs = {"nmfx": train, "scikit-learn": partial(example, known, queries, seed)}
+        jobs = {"nmfx": train, "scikit-learn": partial(example, known, queries, seed, MAX_PIXELS)}
+        jobs["scikit-learn, scaled down"] = partial(example, known, queries, seed, 2500)
         jobs |= {title: partial(train, model=model, lighting="none") for model, title in PLAIN.items()}
         return {title: score(job, truth) for title, job in jobs.items()}
 
@@ -112,7 +114,7 @@ def rejection(name: str, seed: int) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--splits", type=int, default=20)
+    parser.add_argument("--splits", type=int, default=15)
     parser.add_argument("--sets", nargs="+", choices=TARGETS, default=list(TARGETS))
     asked = parser.parse_args()
     rows = [row for name in asked.sets for row in compare(name, asked.splits)]

@@ -15,7 +15,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from nmfx.apps.background import Settings, in_order, with_scenes
 from nmfx.apps.masks import Mask, on_black
@@ -116,8 +115,10 @@ def _foreground_kind(asked: str) -> str:
 
 
 def _open(source: Source, fps: float | None, source_fps: float, out: Path | None) -> Clip:
-    if not all(0 < rate < math.inf for rate in (source_fps, 1 if fps is None else fps)):
-        raise InputError("A frame rate must be a number above 0.")
+    if fps is not None and not 0 < fps < math.inf:
+        raise InputError(f"--fps must be a number above 0, not {fps}.")
+    if not 0.001 <= source_fps <= 10_000:
+        raise InputError(f"The frame rate of the source must be from 0.001 to 10,000, not {source_fps}.")
     if isinstance(source, str | Path):
         name, path = str(source), Path(source)
         clip = folder_clip(path, Fraction(source_fps), out) if path.is_dir() else video.video_clip(path)
@@ -136,7 +137,7 @@ def _open(source: Source, fps: float | None, source_fps: float, out: Path | None
 def _workers(threads: int | None) -> Iterator[tuple[Executor, int]]:
     """Threads that take a frame each, and how many frames keep them busy."""
     count = threads or min(os.cpu_count() or 1, 8)
-    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(count) as pool:
+    with ThreadPoolExecutor(count) as pool:
         yield pool, 2 * count
 
 

@@ -51,7 +51,7 @@ def train(
     lighting : {"auto", "root", "local", "none"}
         "auto" chooses by cross-validation.
     rank : int, optional
-        Components a class for "nmf" (10), or principal axes for "eigenfaces" (50) and "fisherfaces" (200).
+        Components a class for "nmf" (10), or principal axes for "eigenfaces" (50) and "fisherfaces" (150).
     pixels : int
         Pictures are scaled down to about this many.
     exclude : patterns

@@ -9,29 +9,28 @@ from numpy.typing import NDArray
 
 from nmfx.apps.pictures import unit_rows
 from nmfx.factor.loop import Array
-from nmfx.factor.principal import principal_axes
-from nmfx.factor.subspace import residuals
+from nmfx.factor.pinv import range_basis
+from nmfx.factor.principal import principal_axes, principal_scores
 from nmfx.io.images import Shape
 
 Labels = NDArray[np.intp]
 
 
 class Measures(NamedTuple):
-    distances: Array  # (pictures, classes); infinite to a class that had no training picture
+    distances: Array  # (pictures, classes)
     unexplained: Array  # (pictures,): the length of the part that the distances do not see
 
 
 @dataclass(frozen=True)
 class Subspaces:
-    """A picture belongs to the class whose columns of W leave the least residual: Brezeale (2012)."""
+    """A picture belongs to the class whose subspace leaves the least residual: Brezeale (2012)."""
 
-    W: Array  # (pixels, columns)
-    owners: Labels  # (columns,)
+    bases: Array  # (pixels, columns): orthonormal within a class, so that one product serves all classes
+    owners: Labels  # (columns,), each class's together
 
     def measure(self, X: Array, classes: int) -> Measures:
-        distances = np.full((len(X), classes), np.inf)
-        for owner in np.unique(self.owners):
-            distances[:, owner] = residuals(self.W[:, self.owners == owner], X.T)
+        explained = _by_owner(np.add, (X @ self.bases) ** 2, self.owners, classes, absent=0.0)
+        distances = _root(_squares(X)[:, None] - explained)
         # Every class fits a dim or flat picture well, so a residual counts against the picture's contrast.
         contrast = np.linalg.norm(X - X.mean(axis=1, keepdims=True), axis=1, keepdims=True)
         return Measures((distances + 1e-9) / (contrast + 1e-12), np.zeros(len(X)))
@@ -51,9 +50,7 @@ class Eigenfaces:
         Z = centred @ self.axes
         P, G = self.place(Z), self.place(self.gallery)
         squares = _squares(P)[:, None] - 2 * P @ G.T + _squares(G)
-        present, firsts = np.unique(self.owners, return_index=True)
-        distances = np.full((len(X), classes), np.inf)
-        distances[:, present] = _root(np.minimum.reduceat(squares, firsts, axis=1))
+        distances = _root(_by_owner(np.minimum, squares, self.owners, classes, absent=np.inf))
         return Measures(distances, _root(_squares(centred) - _squares(Z)))
 
     def place(self, Z: Array) -> Array:
@@ -76,26 +73,37 @@ Classifier = Subspaces | Eigenfaces
 
 
 def fit_nmf(X: Array, y: Labels, rank: int, shape: Shape, seed: int) -> Subspaces:
-    def W(rows: Array) -> Array:
-        if len(rows) <= rank:
-            return rows.T  # A = A I is exact.
+    def W(A: Array) -> Array:
+        if min(A.shape) <= rank:
+            return A  # A = A I is exact.
         from nmfx.factor.factorize import factorize
 
-        return factorize(rows.T, min(rank, X.shape[1]), image_shape=shape, tol=1e-3, seed=seed).W
+        return factorize(A, rank, image_shape=shape, tol=1e-3, seed=seed).W
 
-    return _by_class(X, y, W)
+    bases = {owner: range_basis(W(X[y == owner].T)) for owner in np.unique(y)}
+    return Subspaces(np.hstack([*bases.values()]), np.repeat([*bases], [B.shape[1] for B in bases.values()]))
 
 
 def fit_svd_subspaces(X: Array, y: Labels, rank: int) -> Subspaces:
     """The subspaces that NMF's come close to, at a fraction of the cost, and for X of any sign."""
-    return _by_class(X, y, lambda rows: rows.T if len(rows) <= rank else principal_axes(rows, rank)[0])
+    owners, firsts, counts = np.unique(y, return_index=True, return_counts=True)
+    bases, whose = [], []
+    for count in np.unique(counts):  # Classes of one size share a call.
+        stack = X[firsts[counts == count, None] + np.arange(count)]
+        _, s, Vt = np.linalg.svd(stack, full_matrices=False)
+        kept = s[:, :rank] > 1e-9 * s[:, :1]
+        bases.append(Vt[:, :rank][kept])
+        whose.append(np.repeat(owners[counts == count], kept.sum(axis=1)))
+    return Subspaces(np.vstack(bases).T, np.concatenate(whose))
 
 
 def fit_eigenfaces(X: Array, y: Labels, rank: int) -> Eigenfaces:
     mean = X.mean(axis=0)
     centred = X - mean
-    axes = np.eye(X.shape[1]) if X.shape[1] <= rank else principal_axes(centred, rank)[0]
-    return Eigenfaces(mean, axes, centred @ axes, y)
+    if X.shape[1] <= rank:
+        return Eigenfaces(mean, np.eye(X.shape[1]), centred, y)
+    scores = principal_scores(centred, rank)
+    return Eigenfaces(mean, principal_axes(centred, scores), scores, y)
 
 
 def fit_fisherfaces(X: Array, y: Labels, rank: int) -> Fisherfaces:
@@ -119,10 +127,12 @@ def discriminants(Z: Array, y: Labels) -> Array:
     return directions @ vectors[:, kept] / np.sqrt(values[kept])
 
 
-def _by_class(X: Array, y: Labels, columns: Callable[[Array], Array]) -> Subspaces:
-    owners = np.unique(y)
-    blocks = [columns(X[y == owner]) for owner in owners]
-    return Subspaces(np.hstack(blocks), np.repeat(owners, [block.shape[1] for block in blocks]))
+def _by_owner(join: np.ufunc, values: Array, owners: Labels, classes: int, *, absent: float) -> Array:
+    """Join the columns of `values` that have one owner, into a column for each class."""
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    joined = np.full((len(values), classes), absent)
+    joined[:, owners[firsts]] = join.reduceat(values, firsts, axis=1)
+    return joined
 
 
 def _squares(X: Array) -> Array:
@@ -135,21 +145,22 @@ def _root(squares: Array) -> Array:
 
 @dataclass(frozen=True)
 class Model:
-    """A kind of classifier. `rehearse` stands in for `fit` while models are compared."""
+    """A kind of classifier. While models are compared, `rehearse` stands in for `fit`."""
 
     kind: type[Classifier]
     rank: int
     fit: Callable[[Array, Labels, int, Shape, int], Classifier]
     rehearse: Callable[[Array, Labels, int], Classifier]
+    is_principal: bool = False  # Whether it sees only the first `rank` principal coordinates.
 
 
 def _plain(kind: type[Classifier], rank: int, fit: Callable[[Array, Labels, int], Classifier]) -> Model:
-    return Model(kind, rank, lambda X, y, rank, shape, seed: fit(X, y, rank), fit)
+    return Model(kind, rank, lambda X, y, rank, shape, seed: fit(X, y, rank), fit, is_principal=True)
 
 
 # In the order in which `auto` prefers them.
 MODELS = {
-    "fisherfaces": _plain(Fisherfaces, 200, fit_fisherfaces),
+    "fisherfaces": _plain(Fisherfaces, 150, fit_fisherfaces),
     "nmf": Model(Subspaces, 10, fit_nmf, fit_svd_subspaces),
     "eigenfaces": _plain(Eigenfaces, 50, fit_eigenfaces),
 }

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmfx.factor.loop import Array
-from nmfx.factor.principal import principal_axes
+from nmfx.factor.principal import principal_axes, principal_scores
 from nmfx.io.images import Pixels, Shape
 
 
@@ -52,9 +52,11 @@ def face_space(faces: Pixels, names: list[str], rank: int) -> FaceSpace:
     """The top `rank` eigenfaces of `faces` (pictures, height, width), or as many as they have."""
     mean = faces.mean(axis=0)
     centred = (faces - mean).reshape(len(faces), -1)
-    axes, values = principal_axes(centred, rank)
-    shares = values**2 / np.vdot(centred, centred)
-    return FaceSpace(names, mean, axes.T.reshape(-1, *mean.shape), shares, centred @ axes)
+    scores = principal_scores(centred, rank)
+    # The sign of an eigenvector is arbitrary. This choice is the same on every machine.
+    scores *= np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])])
+    components = principal_axes(centred, scores).T.reshape(-1, *mean.shape)
+    return FaceSpace(names, mean, components, (scores**2).sum(axis=0) / np.vdot(centred, centred), scores)
 
 
 def nmf_parts(faces: Pixels, count: int, seed: int) -> Array:

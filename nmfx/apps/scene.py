@@ -1,6 +1,6 @@
 """What stays put in a stretch of video: a few pictures whose mixtures are its backgrounds.
 
-The samples are the columns of a matrix A ≈ W @ H. A frame's background is W @ h.
+The sampled frames are the rows of a matrix A ≈ W @ H. A frame's background is w @ H.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,20 +13,21 @@ from numpy.typing import NDArray
 
 from nmfx.apps.masks import Mask, foreground
 from nmfx.factor import robust
-from nmfx.factor.robust import Floats
+from nmfx.factor.jit import kernel
+from nmfx.factor.order_statistics import Floats, median, spread
 from nmfx.io.images import Pixels
 
-_PROBES = 2000  # The values of a frame from which its h is found.
-_BLOCK = 3 * 1024  # The rows of A that are fitted at a time, so that they stay in the cache.
+_PROBES = 2000  # The values of a frame from which its w is found.
+_BLOCK = 3 * 4000  # The columns of A that are fitted at a time, so that they stay in the cache.
 
 
 @dataclass(frozen=True)
 class Fitting:
-    """A method, once it has seen A: its H, and how it finds rows of W and a frame's h."""
+    """A method, once it has seen A: its W, and how it finds columns of H and a frame's w."""
 
-    H: Floats
-    rows: Callable[[Floats], Floats]
-    column: Callable[[Floats, Floats, Floats], Floats]
+    W: Floats
+    columns: Callable[[Floats], Floats]
+    row: Callable[[Floats, Floats, Floats], Floats]
 
 
 Samples = Sequence[Pixels]
@@ -35,15 +36,15 @@ Method = Callable[[Samples, Places, int], Fitting]
 
 
 def robust_fitting(samples: Samples, probes: Places, rank: int) -> Fitting:
-    weights = robust.learn_weights(_rows(samples, probes), rank)
-    return Fitting(weights.H, partial(robust.fit_rows, weights=weights), robust.fit_column)
+    weights = robust.learn_weights(_columns(samples, probes), rank)
+    return Fitting(weights.W, partial(robust.fit_columns, weights=weights), robust.fit_row)
 
 
 def svd_fitting(samples: Samples, probes: Places, rank: int) -> Fitting:
-    """The truncated SVD: H holds the top right singular vectors, W = A Hᵀ, and h is least squares."""
-    blocks = (_rows(samples, block).astype(np.float64) for block in _blocks(samples))
-    H = robust.top_vectors(sum(A.T @ A for A in blocks), rank)
-    return Fitting(H, lambda A: A @ H.T, lambda a, W, inverse: inverse @ a)
+    """The truncated SVD: W holds the top left singular vectors, H = Wᵀ A, and w is least squares."""
+    blocks = (_columns(samples, block).astype(np.float64) for block in _blocks(samples))
+    W = robust.top_vectors(sum(A @ A.T for A in blocks), rank)
+    return Fitting(W, lambda A: W.T @ A, lambda a, H, inverse: inverse @ a)
 
 
 class Scene:
@@ -52,49 +53,74 @@ class Scene:
     def __init__(
         self, samples: Samples, method: Method, *, rank: int, threshold: float, seed: int, pool: Executor
     ) -> None:
-        shape, size = samples[0].shape, samples[0].size
-        self._probes = np.sort(np.random.default_rng(seed).choice(size, min(size, _PROBES), replace=False))
+        self._shape, size = samples[0].shape, samples[0].size
+        self._probes = _probes(samples, np.random.default_rng(seed))
         self._fitting = method(samples, self._probes, rank)
-        self._basis = np.empty((len(self._fitting.H), size), np.float32)  # Wᵀ
+        self._H = np.empty((self._fitting.W.shape[1], size), np.float32)
         unrest = np.concatenate(list(pool.map(partial(self._learn, samples), _blocks(samples))))
         # Leaves and water need a wider margin than a wall.
-        self._limits = (threshold + 2 * unrest).reshape(shape[:2])
-
-        self._W = self._basis[:, self._probes].T
-        self._inverse = np.linalg.pinv(self._W, rtol=1e-4)
-        probed = _rows(samples, self._probes)
-        fitted = self._W @ self._fitting.H
-        typical = int(np.argsort(fitted.mean(axis=0))[len(samples) // 2])
-        self._typical_h = self._fitting.H[:, typical]
-        self._brightness = abs(fitted[:, typical].mean()) + 1
-        self._spread = np.median(robust.spread(probed - fitted))
-        self._shape = shape
+        self._limits = (float(threshold) + 2 * unrest).reshape(self._shape[:2])
+        self._take_bearings(_columns(samples, self._probes))
 
     def picture(self) -> Pixels:
         """The background in its median light."""
-        return np.rint(self._typical_h @ self._basis).clip(0, 255).astype(np.uint8).reshape(self._shape)
+        return np.rint(self._typical_w @ self._H).clip(0, 255).astype(np.uint8).reshape(self._shape)
 
     def mask(self, frame: Pixels) -> Mask:
         a = frame.ravel()[self._probes].astype(np.float32)
-        h = self._fitting.column(a, self._W, self._inverse)
-        fitted = np.dot(self._W, h)
+        w = self._fitting.row(a, self._probed_H, self._inverse)
+        brightness, noise = _conditions(a, w, self._probed_H)
         # Contrast falls with the light, but no limit may sink into the frame's own noise.
-        scale = max((fitted.mean() + 1) / self._brightness, robust.spread(a - fitted) / (2 * self._spread))
-        return foreground(frame, self._basis, h, self._limits, float(scale))
+        scale = max(brightness / self._brightness, noise / (2 * self._noise))
+        return foreground(frame, w, self._H, self._limits, scale)
 
     def _learn(self, samples: Samples, block: slice) -> Floats:
-        """Fill in a block of W, and give the median distance of its pixels from their backgrounds."""
-        A = _rows(samples, block)
-        W = self._fitting.rows(A)
-        self._basis[:, block] = W.T
-        gaps = np.abs(A - np.dot(W, self._fitting.H))
-        return robust.median(np.maximum(np.maximum(gaps[::3], gaps[1::3]), gaps[2::3]))
+        """Fill in a block of H, and give the median distance of its pixels from their backgrounds."""
+        A = _columns(samples, block)
+        self._H[:, block] = H = self._fitting.columns(A)
+        return median(_distances(A, self._fitting.W, H))
+
+    def _take_bearings(self, probed: Floats) -> None:
+        """Note what a frame will be measured against: H at the probes, and the samples' usual conditions."""
+        W, H = self._fitting.W, np.ascontiguousarray(self._H[:, self._probes])
+        self._probed_H, self._inverse = H, np.ascontiguousarray(np.linalg.pinv(H, rtol=1e-4).T)
+        brightness, noise = np.transpose([_conditions(a, w, H) for a, w in zip(probed, W, strict=True)])
+        typical = np.argsort(brightness)[len(W) // 2]
+        self._typical_w, self._brightness, self._noise = W[typical], brightness[typical], np.median(noise)
+
+
+@kernel
+def _conditions(a: Floats, w: Floats, H: Floats) -> tuple[float, float]:
+    """The mean level of the background w @ H, kept above zero, and the spread of `a` around it."""
+    residual, total = np.empty_like(a), 0.0
+    robust.subtract(a, w, H, residual)
+    for j in range(len(a)):
+        total += a[j] - residual[j]
+    return abs(total) / len(a) + 1, spread(residual)
+
+
+@kernel
+def _distances(A: Floats, W: Floats, H: Floats) -> Floats:
+    """|A − W @ H|, in the colour of each pixel where it is largest."""
+    distances, R = np.empty((len(A), A.shape[1] // 3), np.float32), np.empty(A.shape[1], np.float32)
+    for i in range(len(A)):
+        robust.subtract(A[i], W[i], H, R)
+        for j in range(distances.shape[1]):
+            distances[i, j] = max(abs(R[3 * j]), abs(R[3 * j + 1]), abs(R[3 * j + 2]))
+    return distances
+
+
+def _probes(samples: Samples, rng: np.random.Generator) -> Places:
+    """Random places, black ones last: bars around the picture tell nothing of the light or the noise."""
+    places = rng.choice(samples[0].size, min(samples[0].size, 4 * _PROBES), replace=False)
+    is_black = median(_columns(samples, places)) < 4
+    return np.sort(places[np.argsort(is_black, kind="stable")[:_PROBES]])
 
 
 def _blocks(samples: Samples) -> list[slice]:
     return [slice(first, first + _BLOCK) for first in range(0, samples[0].size, _BLOCK)]
 
 
-def _rows(samples: Samples, which: slice | Places) -> Floats:
-    """Some rows of A."""
-    return np.array([sample.ravel()[which] for sample in samples]).T.astype(np.float32, order="C")
+def _columns(samples: Samples, which: slice | Places) -> Floats:
+    """Some columns of A."""
+    return np.array([sample.ravel()[which] for sample in samples]).astype(np.float32)

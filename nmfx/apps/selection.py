@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from nmfx.apps.classifiers import MODELS, Classifier, Labels, Measures
 from nmfx.apps.pictures import LIGHTINGS
 from nmfx.factor.loop import Array
-from nmfx.factor.principal import principal_axes
+from nmfx.factor.principal import principal_scores
 from nmfx.io.images import Pixels, Shape
 
 FOLDS = 5
@@ -59,13 +60,17 @@ class Validation:
     def choose(self, without: frozenset[int] = frozenset()) -> Candidate:
         """The first candidate within a standard error of the best, judged `without` some folds."""
 
-        def errors(candidate: Candidate) -> int:
+        def running_errors(candidate: Candidate) -> Iterator[int]:
             folds = (fold for fold in self._used if fold not in without)
-            return sum(self._mistakes(candidate, without | {fold})[fold] for fold in folds)
+            return accumulate(
+                (self._mistakes(candidate, without | {fold})[fold] for fold in folds), initial=0
+            )
 
         def will_do(candidate: Candidate) -> bool:
-            bar = errors(candidate) - math.sqrt(errors(candidate))
-            return bar <= 0 or all(errors(other) >= bar for other in self._candidates)
+            errors = max(running_errors(candidate))
+            bar = errors - math.sqrt(errors)
+            # A rival's trials stop as soon as its errors reach the bar, which spares most of them.
+            return all(any(count >= bar for count in running_errors(rival)) for rival in self._candidates)
 
         return self._candidates[0] if len(self._candidates) == 1 else next(filter(will_do, self._candidates))
 
@@ -91,12 +96,12 @@ class Validation:
 
     def _rehearse(self, candidate: Candidate, folds: frozenset[int]) -> dict[int, int]:
         """The wrong labels in each of `folds`, all left out. One such fit serves two outer folds."""
-        X, held = self._reduced(candidate.lighting), np.isin(self.folds, list(folds))
-        classifier = MODELS[candidate.model].rehearse(X[~held], self._y[~held], candidate.rank)
+        model, held = MODELS[candidate.model], np.isin(self.folds, list(folds))
+        X = self._reduced(candidate.lighting)[:, : candidate.rank if model.is_principal else None]
+        classifier = model.rehearse(X[~held], self._y[~held], candidate.rank)
         wrong = classifier.measure(X[held], self._classes).distances.argmin(axis=1) != self._y[held]
         return {fold: int(wrong[self.folds[held] == fold].sum()) for fold in folds}
 
     def _reduce(self, lighting: str) -> Array:
         """The pictures in few coordinates, found without their labels, in which a rehearsal is cheap."""
-        X = self._lit(lighting)
-        return X @ principal_axes(X, _SEARCH_AXES)[0]
+        return principal_scores(self._lit(lighting), _SEARCH_AXES)

@@ -45,7 +45,7 @@ def _pixels(default: int) -> Any:
     show_default=True,
     help="Grey levels as they are, their square roots, or divided by a blurred copy.",
 )
-@click.option("-k", "--rank", type=int, help="Components.  [default: nmf 10, eigenfaces 50, fisherfaces 200]")
+@click.option("-k", "--rank", type=int, help="Components.  [default: nmf 10, eigenfaces 50, fisherfaces 150]")
 @_pixels(2500)
 @_exclude
 @tool_options

@@ -8,17 +8,17 @@ from nmfx.factor.loop import Array
 _NEGLIGIBLE = 1e-6
 
 
-def principal_axes(X: Array, count: int) -> tuple[Array, Array]:
-    """Up to `count` right singular vectors of X (n, d) as columns (d, r), and their singular values (r,).
-
-    There are fewer where X has a lower rank. Each one's largest entry is positive.
-    """
+def principal_scores(X: Array, count: int) -> Array:
+    """The first `count` columns of U S, where X = U S Vᵀ, or fewer if X has a lower rank."""
     is_wide = len(X) < X.shape[1]
     squares, vectors = _top_eigenpairs(X @ X.T if is_wide else X.T @ X, count)
     kept = squares > _NEGLIGIBLE**2 * squares.max(initial=0)
-    values, vectors = np.sqrt(squares[kept]), vectors[:, kept]
-    axes = (vectors.T @ X).T / values if is_wide else vectors
-    return axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(values))]), values
+    return vectors[:, kept] * np.sqrt(squares[kept]) if is_wide else X @ vectors[:, kept]
+
+
+def principal_axes(X: Array, scores: Array) -> Array:
+    """The columns of V that go with these columns of U S."""
+    return X.T @ (scores / (scores**2).sum(axis=0))
 
 
 def _top_eigenpairs(gram: Array, count: int) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """Video files, through PyAV, which is the extra `video`."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -69,6 +70,8 @@ def _stream(path: Path) -> Iterator[Any]:
             # FFmpeg would show a text file as a film of a terminal.
             if not container.streams.video or container.format.name == "tty":
                 raise InputError(f"{path} holds no video. Give a video file, or a folder of frames.")
+            if container.streams.video[0].codec_context is None:
+                raise InputError(f"{path} is in a codec that PyAV lacks. Convert it.")
             yield container.streams.video[0]
     except av.FFmpegError as error:
         raise InputError(
@@ -78,14 +81,14 @@ def _stream(path: Path) -> Iterator[Any]:
 
 def _measure(stream: Any) -> tuple[int, Fraction]:
     """The count and mean rate of the frames, from their packets: headers often lack these, or are wrong."""
-    count, first, last = 0, None, None
+    count, first, last = 0, math.inf, -math.inf
     for packet in stream.container.demux(stream):
         if packet.is_corrupt:
             raise InputError(f"{stream.container.name} is cut short or damaged. Convert or replace it.")
         count += packet.size > 0
-        if packet.dts is not None:
-            first, last = packet.dts if first is None else first, packet.dts
-    if first is not None and last > first:
+        if (time := packet.dts if packet.pts is None else packet.pts) is not None:
+            first, last = min(first, time), max(last, time)
+    if last > first:
         return count, (count - 1) / ((last - first) * stream.time_base)
     return count, stream.guessed_rate or Fraction(25)
 
@@ -93,8 +96,11 @@ def _measure(stream: Any) -> tuple[int, Fraction]:
 def _frames(path: Path, shape: Shape) -> Iterator[Frame]:
     with _stream(path) as stream:
         stream.thread_type = "AUTO"
+        number = 0
         for number, frame in enumerate(stream.container.decode(stream), 1):
             yield Frame(number, partial(_pixels, frame, shape))
+        if number == 0:
+            raise InputError(f"No frame of {path} can be decoded. Convert or replace it.")
 
 
 def _pixels(frame: Any, shape: Shape) -> Pixels:
