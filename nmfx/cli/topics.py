@@ -1,5 +1,6 @@
 """`nmfx topics`."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -68,8 +69,10 @@ def topics(source: Path, model: Path | None, **options: Any) -> None:
     click.echo("topic  documents   NPMI  terms")
     for number, terms in enumerate(found.model.top_terms(options["terms"]), 1):
         count, npmi = (found.main == number).sum(), found.model.coherence[number - 1]
-        click.echo(f"{number:5}  {count:9,}  {npmi:5.2f}  {' '.join(terms)}")
-    click.echo(f"Wrote the topics of {len(found.names):,} documents to {options['out']}", err=True)
+        line, encoding = f"{number:5}  {count:9,}  {npmi:5.2f}  {' '.join(terms)}", sys.stdout.encoding
+        # A pipe on Windows has an encoding that lacks most scripts.
+        click.echo(line.encode(encoding, "backslashreplace").decode(encoding))
+    click.echo(f"Wrote the tables, the chart and the model to {options['out']}", err=True)
 
 
 def _refuse_learning_options() -> None:

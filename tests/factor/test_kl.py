@@ -55,7 +55,7 @@ def test_momentum_saves_most_of_the_iterations():
 def test_it_descends_to_a_stationary_point_of_its_objective(form, missing, l1, l2):
     A, start = counts()
     seen = np.random.default_rng(1).random(A.shape) >= missing
-    fit = fitted(form(np.where(seen, A, np.nan)), start, 700, l1=l1, l2=l2)
+    fit = fitted(form(np.where(seen, A, np.nan)), start, 2500, l1=l1, l2=l2)
     W, H = fit.W, fit.H
     penalty = sum(a * X.sum() + b / 2 * (X**2).sum() for X, a, b in zip((W, H), l1, l2, strict=True))
     assert fit.errors[-1] * A[seen].sum() == pytest.approx(kl_div(A, W @ H)[seen].sum() + penalty)
@@ -63,7 +63,7 @@ def test_it_descends_to_a_stationary_point_of_its_objective(form, missing, l1, l
 
     slope = seen * (1 - A / np.maximum(W @ H, 1e-300))
     for X, gradient in ((W, slope @ H.T + l1[0] + l2[0] * W), (H, W.T @ slope + l1[1] + l2[1] * H)):
-        assert np.abs(X * gradient).max() < 0.03
+        assert np.abs(X * gradient).max() < 0.01
         assert gradient.min() > -0.05
 
 
