@@ -17,6 +17,7 @@ from scipy import sparse
 
 import nmfx
 from benchmarks.workloads import Workload
+from nmfx.factor.residual import squared_error
 
 RSCRIPT = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
 
@@ -58,7 +59,8 @@ def nmf_torch(A, workload: Workload, seed: int, threads: int, max_iter: int = 50
     from nmf import run_nmf
 
     kl = {"algo": "mu", "beta_loss": "kullback-leibler"} if workload.loss == "kl" else {}
-    A, options = _complete(A), {"random_state": seed, "n_jobs": threads, "batch_max_iter": max_iter}
+    # It fails with fewer than ten iterations.
+    A, options = _complete(A), {"random_state": seed, "n_jobs": threads, "batch_max_iter": max(max_iter, 10)}
     return timed(lambda: run_nmf(A, workload.rank, **options, **kl)[:2])
 
 
@@ -127,3 +129,22 @@ def other_peers() -> dict:
     found = {"RcppML": RSCRIPT and rcppml, "nmf-torch": find_spec("nmf") and nmf_torch}
     found["torchnmf"] = find_spec("torchnmf") and torchnmf
     return {name: peer for name, peer in found.items() if peer}
+
+
+def warm_up() -> None:
+    """Keep imports and first calls out of the times."""
+    A = np.random.default_rng(0).random((30, 20), np.float32)
+    for peer in (ours, scikit_learn, *other_peers().values()):
+        peer(A, Workload(lambda: A, 2), 0, 1)
+
+
+def error(A, run: Run, loss: str) -> float:
+    """‖A − WH‖ over the known entries, or D(A ‖ WH), from the factors alone and in float64."""
+    W, H = run.W.astype(np.float64), run.H.astype(np.float64)
+    if loss == "frobenius":
+        return squared_error(A, W, H) ** 0.5
+    A = sparse.coo_array(A)
+    model = sum(w[A.row] * h[A.col] for w, h in zip(W.T, H, strict=True))
+    # The floor is scikit-learn's: without it, one entry that a model leaves at zero would decide all.
+    model = np.maximum(model, np.finfo(np.float32).eps)
+    return float(np.sum(A.data * np.log(A.data / model) - A.data) + W.sum(axis=0) @ H.sum(axis=1))

@@ -18,7 +18,7 @@ from nmfx.factor.sparse_matrix import Sparse
 from nmfx.factor.starts import Start
 from nmfx.factor.svd_starts import STARTS
 
-_WARM_UP_ITERATIONS = 50
+_WARM_UP_ITERATIONS, _WARM_UP_TOL = 50, 5e-5
 # A sketch is worth iterating on if its products are this many times cheaper than A's.
 _LEAST_GAIN = 3
 _PIXELS_A_COMPONENT = 30
@@ -64,7 +64,7 @@ def _warm_start(A: Matrix, problem: Problem) -> Start:
 
 
 def _warm_up(S: Sketch, start: Start, rough: bool) -> Fit:
-    return iterate(HALS(S, start, rough=rough), Settled(), _WARM_UP_ITERATIONS)
+    return iterate(HALS(S, start, rough=rough), Settled(_WARM_UP_TOL), _WARM_UP_ITERATIONS)
 
 
 def _sketch_size(rank: int) -> int:

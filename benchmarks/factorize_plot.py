@@ -1,0 +1,44 @@
+"""Error against time for each peer. Each point is a whole run, start included, with a cap on iterations."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from benchmarks.factorize_peers import error, other_peers, ours, scikit_learn
+from benchmarks.workloads import TUNED
+
+PICTURE = Path(__file__).parents[1] / "docs/images/error-against-time.png"
+PANELS = {
+    "digits-10": "Digits, rank 10",
+    "barbara-30": "Barbara's 8×8 blocks, rank 30",
+    "orl-10": "ORL faces, rank 10",
+    "yale-30": "Yale B faces, rank 30",
+}
+CAPS = [1, 3, 10, 30]
+
+
+def curve(peer, A, workload) -> list[tuple[float, float]]:
+    """Seconds and error. The last point is where the peer stops by itself."""
+    runs = [peer(A, workload, 0, 1, max_iter=cap) for cap in CAPS] + [peer(A, workload, 0, 1)]
+    *capped, last = [(run.seconds, error(A, run, workload.loss)) for run in runs]
+    return [*(point for point in capped if point[1] > last[1]), last]
+
+
+def plot() -> None:
+    peers = {"nmfx": ours, "scikit-learn": scikit_learn, **other_peers()}
+    figure = Figure(figsize=(9, 6.5), layout="constrained")
+    for axes, (name, title) in zip(figure.subplots(2, 2).flat, PANELS.items(), strict=True):
+        A = TUNED[name].matrix()
+        curves = {label: curve(peer, A, TUNED[name]) for label, peer in peers.items()}
+        usual = curves["scikit-learn"][-1][1]
+        for label, points in curves.items():
+            seconds, errors = [point[0] for point in points], [point[1] / usual for point in points]
+            axes.semilogx(seconds, errors, marker="o", markevery=[-1], label=label)
+        ends = [points[-1][1] / usual for points in curves.values()]
+        axes.axhline(1, color="grey", linewidth=0.6)
+        axes.set(title=title, ylim=(min(ends) - 0.02, max(1.2, 1.05 * max(ends))))
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(peers))
+    figure.supxlabel("Seconds on one thread. A dot is where the defaults stop.")
+    figure.supylabel("Error, over scikit-learn's at its stop")
+    PICTURE.parent.mkdir(exist_ok=True)
+    figure.savefig(PICTURE, dpi=100)
