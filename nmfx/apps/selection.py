@@ -60,6 +60,8 @@ class Validation:
     def choose(self, without: frozenset[int] = frozenset()) -> Candidate:
         """The first candidate within a standard error of the best, judged `without` some folds."""
 
+        judged = max(np.isin(self.folds, [*without, NEVER_HELD_OUT], invert=True).sum(), 1)
+
         def running_errors(candidate: Candidate) -> Iterator[int]:
             folds = (fold for fold in self._used if fold not in without)
             return accumulate(
@@ -68,7 +70,7 @@ class Validation:
 
         def will_do(candidate: Candidate) -> bool:
             errors = max(running_errors(candidate))
-            bar = errors - math.sqrt(errors)
+            bar = errors - math.sqrt(errors * (1 - errors / judged))
             # A rival's trials stop as soon as its errors reach the bar, which spares most of them.
             return all(any(count >= bar for count in running_errors(rival)) for rival in self._candidates)
 
