@@ -125,5 +125,5 @@ def _fit(matrix: Matrix, rank: Any, restarts: int, seed: int, options: dict[str,
         stability = best.stability
     penalties = {name: float(options[name]) for name in _PENALTIES if name in options}
     settings = {"loss": options.get("loss", "frobenius").lower(), **penalties}
-    record = {"errors": fit.errors, "outcome": str(fit.outcome), "stability": stability, "rank_curve": curve}
-    return SavedFit(fit.W, fit.H, matrix.labels, settings, **record)
+    saved = SavedFit(fit.W, fit.H, matrix.labels, settings, errors=fit.errors, outcome=str(fit.outcome))
+    return replace(saved, stability=stability, rank_curve=curve)

@@ -80,7 +80,8 @@ def _ending(fit: "SavedFit") -> str:
     if not len(fit.errors):
         return f"residual {fit.residual:.4g}"
     outcome = str(fit.outcome).replace("_", " ")
-    return f"relative error {fit.errors.min():.4g} after {len(fit.errors)} iterations ({outcome})"
+    measure = "divergence" if fit.settings["loss"] == "kl" else "error"
+    return f"relative {measure} {fit.errors[-1]:.4g} after {len(fit.errors)} iterations ({outcome})"
 
 
 def _strongest(fit: "SavedFit", index: int) -> str:

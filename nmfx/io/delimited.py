@@ -4,8 +4,10 @@ import csv
 import io
 import logging
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -40,7 +42,7 @@ class Table:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than {MAX_BYTES // 2**30} GiB, the limit for a text table.")
         self.path = path
-        self._utf8 = read_text(path).lstrip("\ufeff").encode()
+        self._utf8 = unicodedata.normalize("NFC", read_text(path)).encode()
         self.delimiter = self._find_delimiter()
         first = [cells for _, cells in islice(self._split(self.delimiter), _HEAD_ROWS)]
         if not first:
@@ -57,7 +59,7 @@ class Table:
 
     def rows(self, skip: int = 0) -> Iterator[Row]:
         """Each row's line number and cells, after the first `skip` rows."""
-        rows = islice(self._split(self.delimiter), self._titles, None)
+        rows: Iterator[Row] = islice(self._split(self.delimiter), self._titles, None)
         if self._lacks_corner:
             line, header = next(rows)
             rows = chain([(line, ["", *header])], rows)
@@ -119,7 +121,9 @@ class Table:
         """The share of the first rows that `delimiter` splits into the same number of cells, two or more."""
         if delimiter.encode() not in self._utf8:
             return 0
-        lengths = [len(cells) for _, cells in islice(self._split(delimiter), _HEAD_ROWS)]
+        lengths: list[int] = []
+        with suppress(InputError):
+            lengths.extend(len(cells) for _, cells in islice(self._split(delimiter), _HEAD_ROWS))
         counts = Counter(length for length in lengths if length > 1)
         above = next((index for index, length in enumerate(lengths) if length > 1), 0)
         return max(counts.values()) / (len(lengths) - above / 2) if counts else 0
@@ -131,13 +135,14 @@ class Table:
             lines, delimiter = (line.replace("::", "\x1f") for line in stream), "\x1f"
         elif delimiter == " ":
             lines = (line.strip() for line in stream)
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        line = 1
+        reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
+        line = last = 1
         for cells in reader:
-            cells = list(map(str.strip, cells))
-            if any(cells):
-                yield line, cells
-            line = reader.line_num + 1
+            if any(stripped := list(map(str.strip, cells))):
+                yield line, stripped
+            last, line = line, reader.line_num + 1
+        if cells:  # The blank line that was added at the end went into a quotation.
+            raise self.fault(last, "a quotation mark is never closed. Close it, or remove it.")
 
 
 def _width(rows: list[list[str]]) -> int:

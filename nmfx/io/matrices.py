@@ -1,5 +1,7 @@
 """A matrix from any of the files that users keep one in."""
 
+import gzip
+import io
 import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -86,10 +88,14 @@ def _read_market(path: Path, _: str | None) -> Any:
 
     rows, columns, entries, *_kind = mminfo(path)
     _check_size(path, (rows, columns), entries)
-    # An entry takes two bytes at the least, and a symmetric array stores half of them.
-    if path.suffix.lower() == ".mtx" and entries > 2 * path.stat().st_size:
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
+        # SciPy crashes the process on a last line that breaks off, and on a NUL.
+        text = stream.read() + b"\n"
+    if b"\0" in text:
+        raise ValueError("it is not text")
+    if entries > 2 * len(text):  # An entry takes two bytes at the least, and symmetry halves them.
         raise ValueError(f"it is too short for the {entries:,} values that its header declares")
-    return mmread(path, spmatrix=False)
+    return mmread(io.BytesIO(text), spmatrix=False)
 
 
 def _read_matlab(path: Path, variable: str | None) -> Any:

@@ -18,6 +18,7 @@ from nmfx.io.numbers import is_missing, is_number, is_text, readings
 # Whether there is a header row, and whether there is a column of row labels.
 LAYOUTS = {"both": (True, True), "columns": (True, False), "rows": (False, True), "none": (False, False)}
 _NAMES_AN_ID = re.compile(r"(?i:(.*[\W_])?(id|index|name|label)|unnamed: 0|)|.*[a-z]I[dD]")
+_YEAR = re.compile(r"(19|20)\d\d")
 _NAMES_A_TOTAL = re.compile(r"(grand |row |column )?(totals?|sum|all):?", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
@@ -97,9 +98,17 @@ def _find_layout(table: Table) -> tuple[bool, bool]:
         return True, True
     if has_row_labels and _NAMES_AN_ID.fullmatch(corner):
         return True, True
-    if has_row_labels and _rises(top) and len(top) > 2 and not all(_rises(cells[1:]) for cells in body):
+    if has_row_labels and _rises(top) and (len(top) > 2 or all(map(_YEAR.fullmatch, top))):
         raise _ambiguous(table, "the first row", "both", "rows")
+    if not has_row_labels and _stands_out([corner, *top], body):
+        raise _ambiguous(table, "the first row", "columns", "none")
     return False, has_row_labels
+
+
+def _stands_out(first: list[str], body: list[list[str]]) -> bool:
+    """Whether a row rises as no other does, and for too long to be chance or as pandas numbers columns."""
+    counts = len(first) > 2 and first == [str(index) for index in range(len(first))]
+    return (counts or len(first) >= 8) and _rises(first) and bool(body) and not any(map(_rises, body[:3]))
 
 
 def _ambiguous(table: Table, what: str, if_labels: str, if_values: str) -> InputError:

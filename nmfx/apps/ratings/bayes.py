@@ -14,7 +14,7 @@ from nmfx.apps.ratings.rows import Prior, folded, products, regress
 from nmfx.apps.ratings.spectral import singular_triplets
 from nmfx.factor.loop import Array
 
-_BURN_IN, _SAMPLES = 20, 80
+_BURN_IN, _FEWEST_SAMPLES, _MOST_SAMPLES = 20, 30, 80
 _PATTERN_RANK = 30
 _SWEEPS_A_NOISE_DRAW = 4
 # A user's or an item's own noise level is trusted half-way after this many ratings.
@@ -26,7 +26,9 @@ class _Side:
 
     def __init__(self, R: Any, pattern: Array, rank: int, rng: np.random.Generator) -> None:
         self.R, self.rng = R, rng
-        self.X = rng.normal(0, 0.1, (R.shape[0], rank + 1)).astype(np.float32)
+        # At the start the factors make up a quarter of the variance. From a smaller one, the prior
+        # narrows around them before they have found anything, and on large data they never get out.
+        self.X = rng.normal(0, (0.25 / rank) ** 0.25, (R.shape[0], rank + 1)).astype(np.float32)
         activity = np.log(np.diff(R.indptr))
         self.weights = np.ones(R.shape[0])
         self.S = np.column_stack(
@@ -98,7 +100,9 @@ def bayesian_pmf(R: Any, rank: int, rng: np.random.Generator) -> tuple[Array, Ar
     (U, V), (u, i) = _pattern(R, rng), R.tocoo().coords
     users, items = _Side(R, U, rank, rng), _Side(R.T.tocsr(), V, rank, rng)
     mean, variance = _Mean(3 * (rank + 2)), 0.5
-    for sweep in range(_BURN_IN + _SAMPLES):
+    # The later samples gain about 0.3% of RMSE, which is worth their time up to a million ratings.
+    samples = int(np.clip(_MOST_SAMPLES * 1e6 / R.nnz, _FEWEST_SAMPLES, _MOST_SAMPLES))
+    for sweep in range(_BURN_IN + samples):
         items.draw(users, variance)
         users.draw(items, variance)
         P, Q = folded(users.X, items.X)

@@ -1,9 +1,9 @@
 """The model for top-N lists. It predicts what a user will choose and like, which a predicted rating does not.
 
-It is a regression of each user's likes Y on that user's interactions X, through the SVD U diag(s) Vᵀ of X
-with its rows and columns scaled. As in ridge regression, weak directions are damped:
+Y holds the interactions, each weighted by its rating. The model regresses Y on itself, through the SVD
+U diag(s) Vᵀ of Y with its rows and columns scaled. As in ridge regression, weak directions are damped:
 
-    scores = U diag(s⁴ / (s⁴ + knee⁴)) Uᵀ Y
+    scores = U diag(s³ / (s³ + knee³)) Uᵀ Y
 
 That is a users × items table of low rank, and a new user's row needs only that user's ratings.
 """
@@ -18,9 +18,9 @@ from nmfx.apps.ratings.rows import with_values
 from nmfx.apps.ratings.spectral import singular_triplets
 from nmfx.factor.loop import Array
 
-# The knee is the singular value at one of these places. Directions past 4 times as far hardly count.
+# The knee is the singular value at one of these places. Directions past 8 times as far hardly count.
 _KNEES = (2, 4, 8, 16, 32, 64, 128)
-_MOST_DIRECTIONS = 256
+_DIRECTIONS = 256
 _MOST_JUDGES = 3000
 _TIE_BREAK = 1e-2
 
@@ -48,15 +48,17 @@ class Ranker:
 
     def similarities(self, item: int) -> Array:
         """Cosines between items, shrunk where few users vouch for the other item."""
-        lengths = np.maximum(np.linalg.norm(self.outputs, axis=1), 1e-12)
-        cosines = self.outputs @ self.outputs[item] / (lengths * lengths[item])
+        # Evening out the directions half-way lets a shared niche count for more than a shared fame.
+        X = self.outputs / np.sqrt(np.linalg.norm(self.outputs, axis=0))
+        lengths = np.maximum(np.linalg.norm(X, axis=1), 1e-12)
+        cosines = X @ X[item] / (lengths * lengths[item])
         return cosines * self.popularity / (self.popularity + 5)
 
 
 class _Spectrum:
     """The one SVD from which the ranker of any knee follows."""
 
-    def __init__(self, R: Any, directions: int, rng: np.random.Generator) -> None:
+    def __init__(self, R: Any, rng: np.random.Generator) -> None:
         # A rating weighs the share of all ratings that it beats, so that any scale will do.
         self._levels, counts = np.unique(R.data, return_counts=True)
         self._weights = (np.cumsum(counts) - counts / 2) / R.nnz
@@ -67,13 +69,13 @@ class _Spectrum:
         by_user = (np.bincount(users, weights**2, R.shape[0]) + 0.25) ** -0.25
         by_item = (np.bincount(items, weights**2, R.shape[1]) + 0.5) ** -0.125
         X = with_values(R, weights * by_user[users] * by_item[items])
-        U, self.s, _ = singular_triplets(X, directions, rng)
+        U, self.s, _ = singular_triplets(X, _DIRECTIONS, rng)
         self._inputs = X.T @ U * (by_item[:, None] / self.s**2).astype(np.float32)
-        self._outputs = with_values(R, weights**1.5 * by_user[users]).T @ U
+        self._outputs = with_values(R, weights * by_user[users]).T @ U
 
     def ranker(self, knee: int) -> Ranker:
-        s = self.s[: 4 * knee]
-        damping = 1 / (1 + (s[min(knee, len(s) - 1)] / s) ** 4)
+        s = self.s[: 8 * knee]
+        damping = 1 / (1 + (s[min(knee, len(s) - 1)] / s) ** 3)
         outputs = self._outputs[:, : len(s)] * damping
         return Ranker(
             self._inputs[:, : len(s)].copy(), outputs, self._levels, self._weights, self._popularity
@@ -82,7 +84,7 @@ class _Spectrum:
 
 def fit_ranker(R: Any, knee: int, rng: np.random.Generator) -> Ranker:
     """R is a (users, items) CSR array of ratings, which are all 1 for plain interactions."""
-    return _Spectrum(R, min(4 * knee, _MOST_DIRECTIONS), rng).ranker(knee)
+    return _Spectrum(R, rng).ranker(knee)
 
 
 def choose_knee(R: Any, rng: np.random.Generator) -> int:
@@ -94,6 +96,6 @@ def choose_knee(R: Any, rng: np.random.Generator) -> int:
     if not liked.any() or hidden.all():
         return _KNEES[0]
     rest = type(R)((R.data[~hidden], (users[~hidden], items[~hidden])), shape=R.shape)
-    spectrum, judges = _Spectrum(rest, _MOST_DIRECTIONS, rng), rest[is_judge]
+    spectrum, judges = _Spectrum(rest, rng), rest[is_judge]
     pairs = (np.cumsum(is_judge) - 1)[users[liked]], items[liked]
     return max(_KNEES, key=lambda knee: list_quality(spectrum.ranker(knee).best(judges, 50)[0], *pairs)[0])

@@ -59,7 +59,7 @@ class Recommender:
                 f"The model has no user {user!r}. For a new user, give some ratings with --rated."
             )
         items, scores = self._best(self.R[[row]], count)
-        predicted = self.predictor and self.predictor.predict(np.full_like(items, row), items)
+        predicted = self.predictor.predict(np.full_like(items, row), items) if self.predictor else None
         return self._suggestions(items, scores, predicted)
 
     def for_new_user(self, rated: Mapping[str, float | None], count: int = 10) -> list[Suggestion]:
@@ -71,7 +71,7 @@ class Recommender:
         codes, values = codes[codes != UNKNOWN], values[codes != UNKNOWN]
         row = _as_matrix(np.zeros_like(codes), codes, values, (1, len(self.item_ids)))
         items, scores = self._best(row, count)
-        predicted = self.predictor and self.predictor.predict_for_new(codes, values, items)
+        predicted = self.predictor.predict_for_new(codes, values, items) if self.predictor else None
         return self._suggestions(items, scores, predicted)
 
     def like(self, item: str, count: int = 10) -> list[Suggestion]:

@@ -43,13 +43,12 @@ def regress(
     If `biased`, the last of F[j] and the last of x are added, not multiplied. `weights` are one for each
     row and one for each column, and their product weighs an entry's square.
     """
-    (count, d), by_row, by_column = (R.shape[0], F.shape[1]), *(weights or map(np.ones, R.shape))
+    count, d = R.shape[0], F.shape[1]
+    by_row, by_column = weights or (np.ones(count), np.ones(len(F)))
     scales = np.sqrt(by_column, dtype=np.float32)
-    Z = np.zeros((len(F), d + 1), np.float32)
-    Z[:, :d] = F
-    if biased:
-        Z[:, -2], Z[:, -1] = 1, -F[:, -1]
-    Z *= scales[:, None]
+    # The last column is added to the rating, so the other side's bias is taken off there.
+    parts = [F[:, :-1], np.ones(len(F)), -F[:, -1]] if biased else [F, np.zeros(len(F))]
+    Z = np.ascontiguousarray(np.column_stack(parts), np.float32) * scales[:, None]
     X, pull = np.empty((count, d), np.float32), np.broadcast_to(prior.mean, (count, d)) @ prior.precision
     step = max(32, _BLOCK_VALUES // (d + 1) ** 2)
     for top in range(0, count, step):
