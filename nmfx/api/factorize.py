@@ -75,7 +75,7 @@ def factorize_file(
     inputs = [source] if project is None else [source, file_of(Path(project))]
     with nullcontext() if out is None else reserving(Path(out), inputs) as place:
         saved = None if project is None else load_fit(project)
-        size = size or (saved.labels.image_shape if saved else None)
+        size = size or (saved.labels.image_shape if saved and source.is_dir() else None)
         matrix = read_matrix(source, labels=labels, variable=variable, size=size)
         _describe(source, matrix)
         try:
@@ -115,7 +115,7 @@ def _fit(matrix: Matrix, rank: Any, restarts: int, seed: int, options: dict[str,
 
         tried = choose_rank(A, **options)
         rank, curve = tried.best, np.column_stack([tried.ranks, tried.held_out, tried.training])
-        log.info("Rank %d predicts held-out entries best, of %s.", rank, some(tried.ranks, most=30))
+        log.info("The held-out errors choose rank %d.", rank)
     if restarts == 1:
         fit = factorize(A, rank, **options)
     else:

@@ -6,6 +6,7 @@ import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,8 @@ def read_matrix(
     """
     if path.is_dir():
         return _read_pictures(path, size)
+    if size is not None:
+        raise InputError(f"{path} is not a folder of pictures, so it cannot be resized. Leave out --size.")
     suffix = ".mtx" if path.name.lower().endswith(".mtx.gz") else path.suffix.lower()
     if suffix in _TEXT_SUFFIXES:
         from nmfx.io.matrix_csv import read_csv_matrix
@@ -89,8 +92,10 @@ def _read_market(path: Path, _: str | None) -> Any:
     rows, columns, entries, *_kind = mminfo(path)
     _check_size(path, (rows, columns), entries)
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
+        # However far the file would unpack, no more is read than its entries and comments can fill.
+        mebibytes = islice(iter(lambda: stream.read(2**20), b""), 64 + entries // 2**13)
         # SciPy crashes the process on a last line that breaks off, and on a NUL.
-        text = stream.read() + b"\n"
+        text = b"".join([*mebibytes, b"\n"])
     if b"\0" in text:
         raise ValueError("it is not text")
     if entries > 2 * len(text):  # An entry takes two bytes at the least, and symmetry halves them.

@@ -18,6 +18,7 @@ from nmfx.io.numbers import is_missing, is_number, is_text, readings
 # Whether there is a header row, and whether there is a column of row labels.
 LAYOUTS = {"both": (True, True), "columns": (True, False), "rows": (False, True), "none": (False, False)}
 _NAMES_AN_ID = re.compile(r"(?i:(.*[\W_])?(id|index|name|label)|unnamed: 0|)|.*[a-z]I[dD]")
+_USUAL_GAPS = frozenset(("", "NA", "N/A", "#N/A", "null", "NULL", "?"))
 _YEAR = re.compile(r"(19|20)\d\d")
 _NAMES_A_TOTAL = re.compile(r"(grand |row |column )?(totals?|sum|all):?", re.IGNORECASE)
 
@@ -75,11 +76,13 @@ def _ends_in_total(A: NDArray[np.float64], names: list[str]) -> bool:
 
 def _numbers(table: Table, line: int, cells: list[str]) -> NDArray[np.float64]:
     """NumPy reads a plain row at once. Only what it refuses is read a cell at a time."""
+    if not _USUAL_GAPS.isdisjoint(cells):
+        cells = ["nan" if cell in _USUAL_GAPS else cell for cell in cells]
     with suppress(ValueError):
         if table.decimal_mark == ".":
-            return np.array([cell or "nan" for cell in cells] if "" in cells else cells, dtype=np.float64)
+            return np.array(cells, dtype=np.float64)
         if "." not in (joined := "\n".join(cells)) and (table.decimal_mark or "," not in joined):
-            return np.array([cell.replace(",", ".") or "nan" for cell in cells], dtype=np.float64)
+            return np.array([cell.replace(",", ".") for cell in cells], dtype=np.float64)
     return np.array([table.number(cell, line) for cell in cells])
 
 
