@@ -42,23 +42,23 @@ def score(peer, A, workload: Workload, threads: int, budget: float) -> Score | N
 
 
 def fastest_other(A, workload: Workload) -> str | None:
-    """Judged by one run each on one thread. A peer that lags far behind early on is not run to its end."""
-    peers = other_peers()
+    """Judged by one run each on one thread. A peer whose first ten iterations already lose stops there."""
+    peers, fastest, least = other_peers(), None, math.inf
     with threadpool_limits(1):
-        early = {name: run for name in peers if (run := peers[name](A, workload, 0, 1, max_iter=10))}
-        least = min((run.seconds for run in early.values()), default=0)
-        racers = [name for name, run in early.items() if run.seconds <= max(4 * least, 0.2)]
-        if len(racers) < 2:
-            return next(iter(racers), None)
-        runs = {name: run for name in racers if (run := peers[name](A, workload, 0, 1))}
-    return min(runs, key=lambda name: runs[name].seconds, default=None)
+        early = {name: run.seconds for name in peers if (run := peers[name](A, workload, 0, 1, max_iter=10))}
+        if len(early) < 2:
+            return next(iter(early), None)
+        for name in sorted(early, key=early.get):
+            if early[name] < least and (seconds := peers[name](A, workload, 0, 1).seconds) < least:
+                fastest, least = name, seconds
+    return fastest
 
 
 def against(mine: Score, theirs: Score | None) -> list:
     if theirs is None:
         return [None] * 4
     excess = f"{mine.error / theirs.error - 1:+.2%}"
-    return [round(theirs.seconds * 1e3, 1), theirs.seeds, theirs.seconds / mine.seconds, excess]
+    return [theirs.seconds, theirs.seeds, theirs.seconds / mine.seconds, excess]
 
 
 def compare(name: str, A, other: str | None, threads: int, budget: float) -> list:
@@ -68,7 +68,7 @@ def compare(name: str, A, other: str | None, threads: int, budget: float) -> lis
         mine = score(ours, A, workload, threads, math.inf)
         usual = score(scikit_learn, A, workload, threads, budget)
         rival = score(other_peers()[other], A, workload, threads, budget / 2) if other else None
-    return [name, round(mine.seconds * 1e3, 1), *against(mine, usual), other, *against(mine, rival)]
+    return [name, mine.seconds, *against(mine, usual), other, *against(mine, rival)]
 
 
 def memory(name: str, A) -> list:
@@ -94,7 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(WORKLOADS), help=", ".join(WORKLOADS))
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--budget", type=float, default=8, help="seconds for one peer's seeds on a workload")
+    parser.add_argument("--budget", type=float, default=6, help="seconds for one peer's seeds on a workload")
     parser.add_argument("--no-plot", action="store_true")
     options = parser.parse_args()
 
@@ -107,8 +107,8 @@ def main() -> None:
             rows.append(compare(name, A, other, threads, options.budget))
         sizes.append(memory(name, A))
 
-    versus = ["ms", "seeds", "ratio", "our error"]
-    header = ["workload-rank", "nmfx ms", "scikit-learn ms", *versus[1:], "fastest other", *versus]
+    versus = ["s", "seeds", "ratio", "our error"]
+    header = ["workload-rank", "nmfx s", "scikit-learn s", *versus[1:], "fastest other", *versus]
     for threads, rows in times.items():
         show(f"Time to each one's own stop; threads: {threads}", header, with_mean(rows))
     show("Peak memory", ["workload-rank", "shape", "input MB", "factors MB", "peak MB", "× input"], sizes)

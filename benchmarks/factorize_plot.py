@@ -19,6 +19,7 @@ CAPS = [1, 3, 10, 30]
 
 def curve(peer, A, workload) -> list[tuple[float, float]]:
     """Seconds and error. The last point is where the peer stops by itself."""
+    peer(A, workload, 0, 1, max_iter=1)
     runs = [peer(A, workload, 0, 1, max_iter=cap) for cap in CAPS] + [peer(A, workload, 0, 1)]
     *capped, last = [(run.seconds, error(A, run, workload.loss)) for run in runs]
     return [*(point for point in capped if point[1] > last[1]), last]

@@ -1,4 +1,7 @@
-"""The matrices on which factorizations are timed."""
+"""The matrices on which factorizations are timed.
+
+Pixels are scaled to 0-1. On 0-255, scikit-learn's stop rule fires after a few iterations, far too early.
+"""
 
 import tarfile
 from collections.abc import Callable

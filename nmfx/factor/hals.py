@@ -85,7 +85,7 @@ class HALS:
         A.impute(Wt, H)
         WtW = Wt @ Wt.T
         strengths = WtW.diagonal() * HHt.diagonal()
-        if not (strengths.all() or any(self._on_W + self._on_H)):
+        if np.count_nonzero(strengths) < len(H) and not any(self._on_W + self._on_H):
             plain_Wt[strengths == 0] = self._revive(Wt, H, strengths == 0)
             WtW = Wt @ Wt.T
         WtA = A.left(Wt)

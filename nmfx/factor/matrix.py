@@ -12,7 +12,7 @@ from nmfx.factor.loop import Array
 
 # A tile and its reconstruction stay in the L2 cache together.
 _TILE_VALUES = 2**16
-_TILE_LENGTH = 512
+_TILE_LENGTH = 1024
 # Below this many multiplications BLAS skips packing its operands, which for a thin factor halves the time.
 # A product of many such pieces gains more from BLAS's threads.
 _PIECE = 10**6

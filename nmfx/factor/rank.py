@@ -111,7 +111,8 @@ class _Judge:
         if min(m, n) < 2:
             raise InputError(f"A {m}×{n} matrix has no entries to spare for choosing a rank. Use rank 1.")
         rng, folds = np.random.default_rng(seed), min(_FOLDS, m, n)
-        self._data, self._options = data, options | {"seed": seed, "image_shape": None}
+        self._data = data
+        self._options: dict[str, Any] = options | {"seed": seed, "image_shape": None}
         kept = (m, n) if data.is_sparse else _sample_shape(m, n)
         self._rows = np.array_split(rng.permutation(m)[: kept[0]], folds)
         self._columns = np.array_split(rng.permutation(n)[: kept[1]], folds)

@@ -46,7 +46,7 @@ def best_of(A: Any, rank: int, restarts: int = 10, *, seed: int = 0, **options: 
     if checked_count(restarts, "restarts") < 2:
         raise InputError("Stability compares runs, so restarts must be at least 2.")
     fits = [factorize(A, rank, seed=seed, **options)]
-    at_random = options | {"init": "random", "W0": None, "H0": None}
+    at_random: dict[str, Any] = options | {"init": "random", "W0": None, "H0": None}
     for other_seed in np.random.SeedSequence(seed).generate_state(restarts - 1):
         fits.append(factorize(A, rank, seed=other_seed, **at_random))
     errors = np.array([fit.errors[-1] for fit in fits])

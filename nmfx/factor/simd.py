@@ -7,8 +7,12 @@ the start of a C-ordered array, and nothing checks them.
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
+
+# A caller leaves out the first argument of each definition below, which type checkers cannot follow.
+intrinsic: Any = extending.intrinsic
+_FUSE = ["contract"]
 
 
 class Vector(types.Type):
@@ -61,9 +65,6 @@ def positive_part(_: Any, vector: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", args[0], zero), args[0], zero)
 
     return vector(vector), emit
-
-
-_FUSE = ["contract"]
 
 
 def _broadcast(builder: Any, value: Any, lanes: int) -> Any:

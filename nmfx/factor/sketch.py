@@ -17,6 +17,8 @@ def sketch(A: Matrix, size: int, rng: np.random.Generator) -> Sketch:
     Q = rng.random((min(size, m, n), min(m, n)), np.float32).astype(A.dtype, copy=False) - 0.5
     for _ in range(_POWER_ITERATIONS):
         Q = _orthonormal(to_short(to_long(Q)))
+    # Going by the Gram matrix loses digits, which a second pass wins back.
+    Q = _orthonormal(Q)
     Y = to_long(Q)
     rotation = np.linalg.eigh(Y @ Y.T)[1].T[::-1].copy()
     Q, Y = rotation @ Q, rotation @ Y

@@ -31,7 +31,7 @@ def _separable(U: Array, V: Array, rng: np.random.Generator) -> tuple[Array, Arr
     """
     U, V = U * lengths(V), V * inverse(lengths(V))
     sums = U.sum(axis=1) @ V
-    pure = qr_start(V * inverse(np.where(sums > _EXACT * sums.max(), sums, 0)), len(V), rng).W
+    pure = _pivot_columns(V * inverse(np.where(sums > _EXACT * sums.max(), sums, 0)), len(V), rng)
     H = np.linalg.pinv(pure) @ V
     if H.min() < -1e-3 * H.max():
         return None
@@ -46,7 +46,7 @@ def rotated_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
     """
     wide = A.shape[0] <= A.shape[1]
     Q = (A.U if wide else A.V)[:rank]
-    left, _, right = np.linalg.svd(qr_start(Q, rank, rng).W)
+    left, _, right = np.linalg.svd(_pivot_columns(Q, rank, rng))
     X = np.maximum((left @ right).T @ Q, 0)
     return Start(W=X.T) if wide else Start(H=X)
 
@@ -63,13 +63,17 @@ def nndsvd_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
 def pivot_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
     """W is the columns of the sketch that QR with column pivoting picks first."""
     of_U = lengths(A.U)
-    picked = qr_start(of_U * A.V, rank, rng).W
+    picked = _pivot_columns(of_U * A.V, rank, rng)
     return Start(W=np.maximum(A.U.T @ (picked * inverse(of_U)), 0))
 
 
 def uniform_start(A: Sketch, rank: int, rng: np.random.Generator) -> Start:
     """H is uniform on 0-1."""
     return Start(H=rng.random((rank, A.shape[1]), np.float32))
+
+
+def _pivot_columns(X: Array, count: int, rng: np.random.Generator) -> Array:
+    return np.asarray(qr_start(X, count, rng).W)
 
 
 STARTS: dict[str, Callable[[Sketch, int, np.random.Generator], Start]] = {
