@@ -98,4 +98,6 @@ def choose_knee(R: Any, rng: np.random.Generator) -> int:
     rest = type(R)((R.data[~hidden], (users[~hidden], items[~hidden])), shape=R.shape)
     spectrum, judges = _Spectrum(rest, rng), rest[is_judge]
     pairs = (np.cumsum(is_judge) - 1)[users[liked]], items[liked]
-    return max(_KNEES, key=lambda knee: list_quality(spectrum.ranker(knee).best(judges, 50)[0], *pairs)[0])
+    quality = {knee: list_quality(spectrum.ranker(knee).best(judges, 50)[0], *pairs)[0] for knee in _KNEES}
+    # All the ratings support more directions than four fifths of them, so a near tie goes to the higher.
+    return max(knee for knee in _KNEES if quality[knee] >= 0.98 * max(quality.values()))
