@@ -26,7 +26,8 @@ _LADDER = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 65, 80, 100)
 _PATIENCE = 3
 # The blocks are copies, so a dense matrix with more entries than this is judged on a sample.
 _MOST_ENTRIES = 2**25
-# Held-out errors closer than this share of the least, or than the default stop rule resolves, are equal.
+# Held-out errors are equal if they differ by less than this share of both the least and the whole gain.
+# Near zero, they are also equal if they differ by less than the default stop rule resolves.
 _NEGLIGIBLE, _RESOLUTION = 0.005, 5e-4
 
 
@@ -49,7 +50,8 @@ class RankCurve:
     @property
     def best(self) -> int:
         """The lowest rank that predicts as well as any."""
-        least, gain = self.held_out.min(), np.ptp(self.held_out)
+        least = self.held_out.min()
+        gain = self.held_out[0] - least
         slack = _NEGLIGIBLE * min(least, gain) + _RESOLUTION * (least < 10 * _RESOLUTION)
         return int(self.ranks[np.argmax(self.held_out <= least + slack)])
 

@@ -13,6 +13,8 @@ from nmfx.factor.solvers import STUDY_SOLVERS
 from nmfx.factor.sparse_matrix import Sparse
 from nmfx.factor.spectral import SpectralError
 from nmfx.factor.starts import Start
+from nmfx.factor.svd_starts import pivot_start
+from tests.oracles import brezeale
 from tests.oracles.planted import planted, with_gaps
 
 FORMS = {
@@ -77,3 +79,9 @@ def test_in_a_study_it_reports_the_spectral_error_and_keeps_the_start(shape, giv
     assert fit.errors[-1] == pytest.approx(np.linalg.norm(A - fit.W @ fit.H, 2) / np.linalg.norm(A, 2))
     assert fit.errors[-1] < 0.03
     np.testing.assert_array_equal(X, copy)
+
+
+def test_the_pivot_start_takes_the_columns_that_pivoted_qr_picks():
+    A, rng = planted(60, 30, 8)[0], np.random.default_rng(0)
+    start = pivot_start(sketch(Dense(A), 12, rng), 6, rng)
+    np.testing.assert_allclose(start.W, brezeale.qr_columns(A, 6), atol=1e-9)
