@@ -9,7 +9,7 @@ import numpy as np
 
 from nmfx.api.fits import file_of, load_fit
 from nmfx.codec.container import Kind, naming, read_file, unseal
-from nmfx.codec.factor_fields import Notes, read_matrix
+from nmfx.codec.factor_fields import Notes, read_matrix_fields
 from nmfx.codec.fits import distance, encode_fit, energy_of, matrix_energy
 from nmfx.codec.goal import Goal, decibels
 from nmfx.codec.picture_fields import picture_of, read_picture, render
@@ -186,7 +186,7 @@ def _decoded(data: bytes) -> Decoded:
     if kind == Kind.PICTURE:
         factors, shape = read_picture(fields)
         return Decoded("picture", shape, *factors, notes={})
-    factors, notes = read_matrix(fields)
+    factors, notes = read_matrix_fields(fields)
     return Decoded(kind.name.lower(), (len(factors.W), factors.H.shape[1]), *factors, notes=notes)
 
 

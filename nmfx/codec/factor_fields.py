@@ -41,7 +41,7 @@ def write_matrix(kind: Kind, factors: Integers, packed_notes: bytes) -> bytes:
     return seal(kind, numbers(m, n, rank) + section(packed_notes) + write_factors(factors))
 
 
-def read_matrix(fields: Fields) -> tuple[Integers, Notes]:
+def read_matrix_fields(fields: Fields) -> tuple[Integers, Notes]:
     m, n = fields.number("row count", 1, MAX_ENTRIES), fields.number("column count", 1, MAX_ENTRIES)
     rank, notes = fields.number("rank", 1, MAX_RANK), _unpack_notes(fields.section())
     factors = read_factors(fields, m, n, rank)

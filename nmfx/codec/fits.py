@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nmfx.codec.container import Kind, unseal
-from nmfx.codec.factor_fields import MAX_ENTRIES, MAX_RANK, Notes, pack_notes, read_matrix, write_matrix
+from nmfx.codec.factor_fields import MAX_ENTRIES, MAX_RANK, Notes, pack_notes, read_matrix_fields, write_matrix
 from nmfx.codec.goal import Draft, Goal
 from nmfx.codec.grid import MAX_VALUE
 from nmfx.codec.picture_fields import read_picture
@@ -63,7 +63,7 @@ def encode_fit(
 def decode_fit(data: bytes) -> tuple[Array, Array, Notes]:
     """The real W and H of any .imf file, and its notes."""
     kind, fields = unseal(data)
-    factors, notes = (read_picture(fields)[0], {}) if kind == Kind.PICTURE else read_matrix(fields)
+    factors, notes = (read_picture(fields)[0], {}) if kind == Kind.PICTURE else read_matrix_fields(fields)
     return *factors.real(), notes
 
 

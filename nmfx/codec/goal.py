@@ -174,21 +174,16 @@ def tune(
     return sides[True][2] if True in sides else min(drafts, key=target.spent)
 
 
-def best_rank(
-    rate: Callable[[int], tuple[float, ...]], start: int, least: int, most: int, *, halvings: int
-) -> int:
-    """The rank that `rate` puts lowest: double or halve it while that helps, then take finer ratios."""
-    rate, best, ratio = cache(rate), min(max(start, least), most), 2.0
-    for _ in range(1 + halvings):
-        for step in (ratio, 1 / ratio):
-            began = best
-            while rate(rank := min(max(round(best * step), least), most)) < rate(best):
-                best = rank
-                if ratio < 2:
-                    break
+def best_rank(rate: Callable[[int], tuple[float, ...]], start: int, least: int, most: int, *, ratios: list[float]) -> int:
+    """The rank that `rate` puts lowest, found by stepping up or down by each ratio while that helps."""
+    rate, best = cache(rate), min(max(start, least), most)
+    for ratio in ratios:
+        began, rating = best, rate(best)
+        for factor, whole in ((ratio, math.ceil), (1 / ratio, math.floor)):
+            while rate(rank := min(max(whole((best or 0.5) * factor), least), most)) < rating:
+                best, rating = rank, rate(rank)
             if best != began:
                 break
-        ratio **= 0.5
     return best
 
 

@@ -50,7 +50,7 @@ def encode_matrix(
 
     highest = min(full, MAX_RANK, MAX_ENTRIES // sum(A.shape))
     chosen = rank or best_rank(
-        lambda k: target.rating(at(k)), 4, 1, min(highest, MAX_CHOSEN_RANK), halvings=2
+        lambda k: target.rating(at(k)), 4, 1, min(highest, MAX_CHOSEN_RANK), ratios=[2, 1.4, 1.15]
     )
     drafts = [at(chosen)]
     if (rank or highest) == full and (not target.met(drafts[0]) or 8 * chosen > full):

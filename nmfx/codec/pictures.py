@@ -10,7 +10,6 @@ import numpy as np
 from nmfx.codec.block_model import MAX_COEFFICIENT
 from nmfx.codec.container import Kind, unseal
 from nmfx.codec.goal import AtMostBytes, Draft, Goal, Target, best_rank
-from nmfx.codec.patterns import Learner, first_directions
 from nmfx.codec.picture_fields import (
     MAX_BLOCKS,
     MAX_LEVEL,
@@ -24,13 +23,12 @@ from nmfx.codec.picture_fields import (
 from nmfx.codec.rounding import round_factors, round_whole
 from nmfx.codec.source import Source
 from nmfx.codec.steps import Integers
+from nmfx.codec.training import by_patterns
 from nmfx.errors import InputError
 from nmfx.factor.checks import checked_count
 from nmfx.factor.loop import Array
 
 DEFAULT_PSNR = 36.0
-_SAMPLE = 6144  # Patterns are learnt on about this many blocks.
-_TRIAL, _ROUNDS, _SETTLING = 12, 24, 10
 
 
 def encode_picture(pixels: Array, goal: Goal, *, rank: int | None = None, seed: int = 0) -> bytes:
@@ -41,7 +39,7 @@ def encode_picture(pixels: Array, goal: Goal, *, rank: int | None = None, seed: 
     source, most = Source(pixels), goal.largest(MAX_COEFFICIENT)
     plain = _Plain(source, rank, most, seed)
     target = goal.target(source.energy, 255**2 * pixels.size, plain.real_error)
-    drafts = list(_by_patterns(source, target, rank, most, np.random.default_rng(seed)))
+    drafts = list(filter(None, [by_patterns(source, target, rank, most, seed)]))
     # Patterns lose their edge once most coefficients are in use.
     coefficients = len(source.blocks) * min(rank or MAX_RANK, source.blocks.shape[1])
     if not any(target.met(draft) and 8 * len(draft.data) < 2 * coefficients for draft in drafts):
@@ -69,46 +67,6 @@ def _check(pixels: Array, goal: Goal, rank: int | None) -> None:
         raise InputError("--max-loss is the loss against the factorization at a given rank. Give -k too.")
     if rank is not None and checked_count(rank, "The rank") > MAX_RANK:
         raise InputError(f"Rank {rank} is too high for a picture. Use at most {MAX_RANK}.")
-
-
-def _by_patterns(
-    source: Source, target: Target, rank: int | None, most: int, rng: np.random.Generator
-) -> Iterator[Draft]:
-    """Give several starts or ranks a short trial, and train the best to the end."""
-    sample, channels, grain = source.sample(_SAMPLE), source.channels, _first_grain(source, target)
-
-    def trial(rank: int) -> Learner:
-        directions = first_directions(sample, rank - channels, grain, rng)
-        learner = Learner(
-            sample, directions, grain, target, share=len(sample.blocks) / len(source.blocks), most=most
-        )
-        learner.train(_TRIAL)
-        return learner
-
-    if rank is None:
-        trial = cache(trial)
-        highest = min(MAX_RANK, channels + 2 * len(sample.blocks))
-        start = round(math.sqrt(len(source.blocks)))
-        best = trial(best_rank(lambda k: (trial(k).cost(),), min(start, 128), channels, highest, halvings=1))
-    elif rank >= channels:
-        # The fewer the patterns, the more it matters where they start.
-        best = min((trial(rank) for _ in range(min(max(80 // rank, 1), 8))), key=Learner.cost)
-    else:
-        return
-    if not best.is_hopeless():
-        best.train(_ROUNDS)
-        best.train(_SETTLING, settle=True)
-        yield best.finish(source)
-
-
-def _first_grain(source: Source, target: Target) -> float:
-    """A rule of thumb, from which the learner steers."""
-    if isinstance(target, AtMostBytes):
-        spread = float(source.blocks[:: len(source.blocks) // 1000 + 1].std(axis=1).mean())
-        grain = (1 + spread) * (8 * target.limit / source.pixels.size) ** -0.7
-    else:
-        grain = 5 * math.sqrt(target.limit / source.pixels.size)
-    return min(max(grain, 1), 1000)
 
 
 class _Plain:

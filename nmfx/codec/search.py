@@ -7,7 +7,7 @@ import numpy as np
 from nmfx.codec.lean import lean_kernel
 from nmfx.factor.loop import Array
 
-_MOVES = 400
+_MOVES = 100
 _ONE_LOGIT = 1 / (16 * np.log(2))  # In bits. The coder's forecasts count in 1/16.
 _NO = np.log2(1 + np.exp(np.arange(-128, 129) / 16))  # The bits of a "no" at each forecast.
 _DIGITS = np.log2(np.arange(256).clip(1))
@@ -40,31 +40,26 @@ def search(H: Array, overlaps: Array, means: Array, odds: Array, terms: Terms) -
             terms.hurdles[j] = terms.energy[j] + terms.price * _bits(none + 1, forecast[j, 0], forecast[j, 1])
             if h[j]:
                 _take(g, spare, terms, j, np.int64(h[j]))
-        for _ in range(_MOVES):
-            now = _flat_error(spare, terms, none, none, none, none)
-            enough = now - 1e-3 * terms.price
-            i, di = none, none
-            best, j, dj = _answer(h, g, spare, forecast, terms, none, none, enough)
-            # Pairs of changes are tried only when no single one pays.
-            for first in range(len(h) if dj == 0 else 0):
-                old = np.int64(h[first])
-                for option in range(min(old + 1, 3) if old else 0):
-                    change = -1 if option == 0 else -old if option == 2 else min(1, terms.most - old)
-                    best, second, reply = _answer(h, g, spare, forecast, terms, first, change, best)
-                    if reply:
-                        i, di, j, dj = first, change, second, reply
-            if dj == 0:
+        for sweep in range(2):
+            for _ in range(_MOVES):
+                if not _improve(h, g, spare, forecast, terms, none, none):
+                    break
+            # When no single change pays, change a pattern that is in use and let another one answer.
+            moved = False
+            for i in range(len(h) if sweep == 0 else 0):
+                for option in range(3):
+                    old = np.int64(h[i])
+                    change = -1 if option == 0 else 1 if option == 1 else -old
+                    if old > option // 2 and old + change <= terms.most:
+                        moved |= _improve(h, g, spare, forecast, terms, i, change)
+            if not moved:
                 break
-            for which, change in ((i, di), (j, dj)):
-                h[which] += change
-                _take(g, spare, terms, which, change)
 
 
 @lean_kernel
-def _answer(
-    h: Array, g: Array, spare: Array, odds: Array, terms: Terms, i: int, di: int, best: float
-) -> tuple[float, int, int]:
-    """The cost, j and dj of the best change to h[j] after di is added to h[i]. If none beats `best`, dj is 0."""
+def _improve(h: Array, g: Array, spare: Array, odds: Array, terms: Terms, i: int, di: int) -> bool:
+    """Add di to h[i] and make the best change to another coefficient, if together they pay."""
+    best = _flat_error(spare, terms, i, di - di, i, di - di) - 1e-3 * terms.price
     gram, energy, price, places = terms.gram, terms.energy, terms.price, terms.places
     bits = _bits(h[i] + di, odds[i, 0], odds[i, 1]) - _bits(np.int64(h[i]), odds[i, 0], odds[i, 1])
     first = di * (di * energy[i] - 2 * g[i]) + price * bits
@@ -80,6 +75,13 @@ def _answer(
         if (di and j == i) or -pull * pull > (best + paid + 2 * price) * energy[j]:
             continue
         ideal = min(max(int(old + pull / energy[j] + 0.5), 1), terms.most)
+        # Where a flat coefficient would have to go below 0, the pattern's mean counts too.
+        force, stiffness = pull, np.float64(energy[j])
+        for c in range(len(spare)):
+            left, lift = spare[c] - di * terms.lifts[i, c], terms.lifts[j, c]
+            if left < max(ideal - old, 0) * lift:
+                force, stiffness = force + 64 * left * lift, stiffness + 64 * lift * lift
+        ideal = min(max(int(old + force / stiffness + 0.5), 1), terms.most)
         for new in (0, ideal, ideal - 1):
             d = new - old
             cost = d * (d * energy[j] - 2 * pull) + price * _bits(new, odds[j, 0], odds[j, 1]) - paid
@@ -87,7 +89,11 @@ def _answer(
                 cost += _flat_error(spare, terms, i, di, j, d)
                 if cost < best:
                     best, chosen, change = cost, j, d
-    return best, chosen, change
+    if change:
+        for which, amount in ((i, di), (chosen, change)):
+            h[which] += amount
+            _take(g, spare, terms, which, amount)
+    return change != 0
 
 
 @lean_kernel
