@@ -1,7 +1,9 @@
 """The `nmfx` command: its help, its messages and its exit codes."""
 
 import errno
+import io
 import logging
+import sys
 from typing import Any
 
 import click
@@ -26,6 +28,8 @@ class _Messages(logging.Handler):
 
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # A name need not fit the terminal's encoding.
         log, messages = logging.getLogger("nmfx"), _Messages()
         log.setLevel(logging.INFO)
         log.addHandler(messages)

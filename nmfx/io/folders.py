@@ -79,7 +79,7 @@ class OddSizeError(InputError):
 def read_columns(
     paths: Sequence[Path], size: Shape, threads: int | None = None, *, resizing: bool = True
 ) -> Pixels:
-    """A (pixels, pictures) matrix. Each is resized to `size`, or must have it, and its columns are stacked."""
+    """A (pixels, pictures) matrix, columns stacked. Each picture is resized to `size`, or must have it."""
     if size[0] * size[1] * len(paths) > MAX_MATRIX_VALUES:
         raise InputError(
             f"{len(paths):,} pictures of {size[0]}×{size[1]} from {paths[0].parent} are more than "

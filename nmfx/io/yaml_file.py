@@ -11,6 +11,12 @@ from nmfx.errors import InputError
 from nmfx.io.text import read_text
 
 MAX_BYTES = 2**20
+# What comes along when a config is pasted, and YAML does not take.
+_PASTED = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "The file has no-break spaces: replace them with plain ones.",
+    "```": "Remove the ``` lines.",
+}
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
@@ -29,8 +35,8 @@ def parse(text: str, *, source: str) -> Any:
         return YAML(typ="safe", pure=True).load(text)
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        remedy = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
-        raise InputError(f"{source}{line}: {error.problem}.{remedy}") from None
+        remedies = "".join(f" {remedy}" for culprit, remedy in _PASTED.items() if culprit in text)
+        raise InputError(f"{source}{line}: {error.problem}.{remedies}") from None
     except (YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{source} is not valid YAML: {str(error).splitlines()[0]}.") from None
 

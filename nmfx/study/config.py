@@ -50,6 +50,13 @@ def _as_size(value: Any) -> Any:
     return sides
 
 
+def _count_or_names(value: Any) -> str:
+    is_count = isinstance(value, int | float) or (
+        isinstance(value, str) and re.fullmatch("[1-9][0-9]*", value)
+    )
+    return "[count]" if is_count else "[names]"
+
+
 def _distinct(values: list[Any]) -> list[Any]:
     return list(dict.fromkeys(values))
 
@@ -95,7 +102,7 @@ Trials: Any = _whole(1, 30)
 Size = Annotated[tuple[Count, Count], BeforeValidator(_as_size, json_schema_input_type=list[int] | str)]
 Classes: Any = Annotated[
     Annotated[Count, Tag("[count]")] | Annotated[Texts, Field(min_length=1), Tag("[names]")],
-    Discriminator(lambda value: "[count]" if isinstance(value, int | float) else "[names]"),
+    Discriminator(_count_or_names),
 ]
 Solvers: Any = _several(_one_of(STUDY_SOLVERS))
 Inits: Any = _several(_one_of(PAPER_STARTS))
