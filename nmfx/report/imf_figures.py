@@ -8,7 +8,7 @@ import pandas as pd
 from nmfx.factor.blocks import from_blocks
 from nmfx.io.sequence import Factors
 from nmfx.report.figure import Plot, panels, plain_log_labels, spread
-from nmfx.report.imf_tables import VARIANTS, sizes
+from nmfx.report.imf_tables import VARIANTS, codec_sizes, sizes
 from nmfx.report.results import Results, Runs, select
 
 _BLOCKS_SHOWN = 60
@@ -22,14 +22,14 @@ def imf_figures(results: Results) -> Iterator[Plot]:
             variant = next((name for name in reversed(VARIANTS) if name in set(first["method"])), None)
             if variant:
                 rank = int(select(first, method=variant)["rank"].min())
-                yield _divergence(image, rank, select(first, rank=rank))
+                yield _divergence(image, rank, select(first, rank=rank).dropna(subset="divergences"))
                 yield from _levels(image, results, variant, rank)
             yield from _pictures(image, results, first[first["method"].isin([variant, "nmf"])])
 
 
 def _size_against_snr(image: str, runs: Runs) -> Plot:
     figure, ((ax,),) = panels(1, 1, height=3.8)
-    for method, points in sizes(runs).groupby("method", sort=False):
+    for method, points in pd.concat([sizes(runs), codec_sizes(runs)]).groupby("method", sort=False):
         ax.semilogx(
             points["size_kb"],
             points["snr_db"],

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from nmfx.factor.loop import Array
 from nmfx.io.folders import as_picture
 from nmfx.io.sequence import Factors, from_sequence, gzipped, to_sequence
 from nmfx.study.cell import Cell, Measured, Row
+from nmfx.study.codecs import IMAGE_CODECS, as_image, as_imf, snr
 from nmfx.study.config import Config
 from nmfx.study.ingest import Inputs
 
@@ -90,27 +92,45 @@ class CompressCell(Cell):
         }
 
 
+@dataclass(frozen=True, kw_only=True)
+class CodecCell(CompressCell):
+    """nmfx's own .imf file at this rank, and the image codecs, each at the SNR of flooradapt's first run."""
+
+    VERSION = 1
+
+    def measure(self, run: int) -> Measured:
+        picture = np.ascontiguousarray(self.picture())
+        fit = self.fit(V := to_blocks(picture), "flooradapt", run)
+        target = snr(V, Factors(fit.W, fit.H, fit.w_steps, fit.h_steps).product())
+        files = {"codec": as_imf(picture, target, self.rank, self.seed)}
+        files |= {codec: as_image(picture, target, codec) for codec in IMAGE_CODECS}
+        return Measured(
+            [
+                {"method": name, "size_kb": kilobytes(coded[0]), "snr_db": snr(picture, coded[1])}
+                if coded
+                else {"method": name, "size_kb": math.nan, "snr_db": math.nan}
+                for name, coded in files.items()
+            ]
+        )
+
+    def work(self) -> float:
+        return 6 * super().work()
+
+
 def plan(config: Config, inputs: Inputs) -> Iterator[CompressCell]:
     section = config.compress
     assert section
     for picture, rank, method in product(inputs.pictures.values(), section.ranks, section.methods):
-        yield CompressCell(
+        yield (CodecCell if method == "codec" else CompressCell)(
             seed=config.seed,
             inputs=(picture,),
-            runs=section.runs,
+            runs=1 if method == "codec" else section.runs,
             rank=rank,
             method=method,
             iterations=section.iterations,
             probabilities=tuple(section.probabilities),
             trials=section.trials,
         )
-
-
-def snr(V: Array, approximation: Array) -> float:
-    """10 log10(ΣV² / Σ(V − Ṽ)²). A black picture has none."""
-    signal, noise = np.square(V, dtype=np.float64).sum(), np.square(V - approximation).sum()
-    with np.errstate(divide="ignore"):
-        return float(10 * np.log10(signal / noise)) if signal else float("nan")
 
 
 def kilobytes(content: bytes) -> float:
@@ -124,7 +144,7 @@ def _convergence(fit: ImfFit) -> Row:
         # A rise within float32's round-off is not one.
         "rises": int((steps > 1e-5 * fit.divergences[:-1]).sum()),
         "mean_trials": float(fit.trials.mean()),
-        "late_retrials": float((late > 1).mean()) if late.size else float("nan"),
+        "late_retrials": float((late > 1).mean()) if late.size else math.nan,
     }
 
 

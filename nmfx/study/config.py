@@ -16,11 +16,11 @@ from pydantic import (
 )
 
 from nmfx.errors import suggest
+from nmfx.factor.imf import METHODS
 from nmfx.factor.solvers import STUDY_SOLVERS
 from nmfx.factor.starts import PAPER_STARTS
 
 PROTOCOLS = ("stopStandard", "stopConverged", "errors")
-IMF_METHODS = ("roundrand", "roundadapt", "floorrand", "flooradapt", "nmf")
 SAMPLE = "sample:"
 
 
@@ -107,7 +107,7 @@ Classes: Any = Annotated[
 Solvers: Any = _several(_one_of(STUDY_SOLVERS))
 Inits: Any = _several(_one_of(PAPER_STARTS))
 Protocols: Any = _several(_one_of(PROTOCOLS))
-Methods: Any = _several(_one_of(IMF_METHODS))
+Methods: Any = _several(_one_of([*METHODS, "codec"]))
 Probabilities: Any = _several(Annotated[float, Field(gt=0, le=1), BeforeValidator(_not_bool)], distinct=False)
 AccuracyTest: Any = _one_of(["wilcoxon", "t"])
 Origin: Any = _one_of(["own", "paper", "stand-in"])
@@ -173,8 +173,8 @@ class Compress(Section):
     """Random starts."""
     iterations: Count = 500
     """Iterations of each run."""
-    methods: Methods = list(IMF_METHODS)
-    """The IMF variants, and nmf, their baseline."""
+    methods: Methods = list(METHODS)
+    """The IMF variants, and nmf, their baseline. Add codec for the .imf file beside JPEG, WebP and AVIF."""
     probabilities: Probabilities = [0.9, 0.8, 0.7]
     """The chances of rounding up, in the order that the quantizer tries them."""
     trials: Trials = 2

@@ -173,3 +173,23 @@ def test_unsteady_timings_are_said(slow_share, unstable):
 
 def test_a_time_shows_three_significant_digits():
     assert [seconds(value) for value in (22.123, 7.012, 0.04567, 0.0)] == ["22.12", "7.01", "0.0457", "0.00"]
+
+
+@pytest.mark.parametrize("methods", [["flooradapt", "codec"], ["codec"]])
+def test_the_codecs_meet_the_snr_of_flooradapt(study, methods):
+    study.write(
+        compress={
+            "images": {"p": "images/a/1.png"},
+            "ranks": 2,
+            "runs": 1,
+            "iterations": 30,
+            "methods": methods,
+        }
+    )
+    study("replicate")
+    codecs = study.table("p-codecs")
+    assert list(codecs["method"]) == ["codec", "jpeg", "webp", "avif"]
+    if "flooradapt" in methods:
+        ((size, snr),) = study.table("p-imf")[["size_kb", "snr_db"]].to_numpy()
+        assert (codecs["snr_db"] > snr - 1e-6).all()
+        assert codecs["size_kb"][0] < size
