@@ -1,12 +1,11 @@
 """The command line: parse, call one function, print. Nothing heavy is imported until a command runs."""
 
-import pkgutil
 from importlib import import_module
 
 from nmfx.cli.group import main
 
-# Each module here adds its family of commands to `main`.
-for _module in pkgutil.iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
+# Each of these modules adds its commands to `main`. The help lists them in this order.
+for _family in "study setup factorize codec recognition background topics recommend sample".split():
+    import_module(f"{__name__}.{_family}")
 
 __all__ = ["main"]

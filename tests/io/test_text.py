@@ -3,7 +3,13 @@ import pytest
 from nmfx import InputError
 from nmfx.io.text import read_text
 
-WESTERN = ["café", "Größe;Höhe\n1;2\n", "El niño comió mañana, ¿sí?", "Søren Åberg, 25°C £5 “x”", "São João não é"]
+WESTERN = [
+    "café",
+    "Größe;Höhe\n1;2\n",
+    "El niño comió mañana, ¿sí?",
+    "Søren Åberg, 25°C £5 “x”",
+    "São João não é",
+]
 OTHER = ["Zażółć,Привет,中文\n1,2,3\n", "µg/m³,α,β,Δt\n", "😀 ok 👍", "ñ", "x,€\n"]
 
 
