@@ -11,7 +11,7 @@ from nmfx.factor.loop import Fit
 from nmfx.io.atomic import replacing
 from nmfx.io.fit_file import SavedFit, from_notes, read_fit, to_notes, write_fit
 from nmfx.io.fit_tables import TABLES, write_tables
-from nmfx.io.out_folder import filling
+from nmfx.io.out_folder import file_in, filling
 from nmfx.io.outputs import spare_inputs
 
 _IN_FOLDER = "fit.npz"
@@ -51,7 +51,7 @@ def save_fit(fit: Fit | SavedFit, path: str | Path, *, A: Any = None) -> None:
 
 def file_of(path: Path) -> Path:
     """The file that holds the fit saved as `path`."""
-    return path / _IN_FOLDER if path.is_dir() else path
+    return file_in(path, _IN_FOLDER)
 
 
 @contextmanager
@@ -72,10 +72,11 @@ def store(fit: SavedFit, place: Path, A: Any, *, plot: bool) -> None:
     """Write the fit, and its pictures in place of an earlier fit's. A rank curve is always drawn."""
     if place.suffix.lower() == ".imf":
         _write_imf(place, fit, A)
-    else:
-        write_fit(file_of(place), fit)
-    if place.is_dir():
+    elif place.is_dir():
+        write_fit(place / _IN_FOLDER, fit)
         write_tables(place, fit)
+    else:
+        write_fit(place, fit)
     wanted = {"errors": plot and len(fit.errors) > 0, "parts": plot, "ranks": fit.rank_curve is not None}
     for name in _PICTURES:
         path = place / f"{name}.png" if place.is_dir() else place.with_name(f"{place.name}.{name}.png")

@@ -15,7 +15,7 @@ from nmfx.apps.ratings.scoring import FALLBACKS, MEASURES, Scores, score, split
 from nmfx.apps.ratings.store import read_recommender, write_recommender
 from nmfx.errors import InputError, some, suggest
 from nmfx.io.csv_file import write_csv
-from nmfx.io.out_folder import filling
+from nmfx.io.out_folder import file_in, filling
 from nmfx.io.ratings import Ratings, read_ratings, read_titles
 
 MAX_TOP = 1000
@@ -85,8 +85,7 @@ def recommend(
 
 def load_recommender(path: str | Path) -> Recommender:
     """Open the model.npz that `recommend` wrote, or the folder that holds it."""
-    path = Path(path)
-    return read_recommender(path / _MODEL if path.is_dir() else path)
+    return read_recommender(file_in(Path(path), _MODEL))
 
 
 def _check(method: str, rank: int | None, top: int, holdout: float) -> None:

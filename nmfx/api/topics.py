@@ -18,12 +18,13 @@ from nmfx.factor.loop import Array
 from nmfx.io.atomic import write_text
 from nmfx.io.csv_file import write_csv
 from nmfx.io.documents import Documents, read_documents, read_word_list
-from nmfx.io.out_folder import filling
+from nmfx.io.out_folder import file_in, filling
 
 Source = str | Path | Iterable[str]
 
 MAX_TOPICS = 1000
-_OUTPUTS = ("topics.csv", "documents.csv", "mixtures.csv", "coherence.csv", "topics.svg", "model.npz")
+_MODEL = "model.npz"
+_OUTPUTS = ("topics.csv", "documents.csv", "mixtures.csv", "coherence.csv", "topics.svg", _MODEL)
 
 log = logging.getLogger(__name__)
 
@@ -116,12 +117,14 @@ def label_documents(
     id_column: str | None = None,
     terms: int = 10,
 ) -> Topics:
-    """Each document's mixture of the topics of `model`, or of a saved model.npz. See `topics`."""
-    saved = [] if isinstance(model, TopicModel) else [Path(model)]
-    known = model if isinstance(model, TopicModel) else TopicModel.load(model)
+    """Each document's mixture of the topics of `model`, which may be an earlier `out`. See `topics`."""
+    saved = []
+    if not isinstance(model, TopicModel):
+        saved = [file_in(Path(model), _MODEL)]
+        model = TopicModel.load(saved[0])
     documents = _documents(source, column, id_column)
     with _folder(out, [*documents.files, *saved]) as draft:
-        return _finish(Topics(known, documents.names, known.mixtures(documents.texts)), draft, terms)
+        return _finish(Topics(model, documents.names, model.mixtures(documents.texts)), draft, terms)
 
 
 def _documents(source: Source, column: str | None, id_column: str | None) -> Documents:
@@ -171,7 +174,7 @@ def _write_topics(found: Topics, folder: Path, terms: int) -> None:
     rows = zip(range(1, len(best) + 1), model.coherence, model.shares, counts, strict=True)
     write_csv(folder / "coherence.csv", ["topic", "npmi", "share", "documents"], rows)
     write_text(folder / "topics.svg", chart(best, model.shares.tolist()))
-    model.save(folder / "model.npz")
+    model.save(folder / _MODEL)
 
 
 def _write_documents(found: Topics, folder: Path) -> None:

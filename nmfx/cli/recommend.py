@@ -53,10 +53,14 @@ def recommend(ratings: Path, columns: str | None, **options: Any) -> None:
 @click.option("--like", metavar="ITEM", help="List the items most like this one.")
 @click.option("--rated", metavar="ITEM[=RATING]", multiple=True, help="A new user's rating. Repeat it.")
 @_top
-def suggest(model: Path, user: str | None, like: str | None, rated: tuple[str, ...], top: int) -> None:
+@tool_options
+def suggest(
+    model: Path, user: str | None, like: str | None, rated: tuple[str, ...], top: int, seed: int
+) -> None:
     """Ask a saved recommender about a user, an item or a new user.
 
     MODEL is the folder that `nmfx recommend` wrote, or its model.npz. An ITEM is an id or a title.
+    The answer is the same for any seed.
     """
     if (user is not None) + (like is not None) + bool(rated) != 1:
         raise click.UsageError("Give one of --user, --like and --rated.")

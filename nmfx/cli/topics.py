@@ -1,6 +1,5 @@
 """`nmfx topics`."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,14 @@ from click.core import ParameterSource
 from nmfx.cli.group import main
 from nmfx.cli.options import EXISTING, OUT_FOLDER, tool_options
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOR_LABELLING = ("out", "column", "id_column", "terms")
 
 
 @main.command(epilog="Example: nmfx sample documents --out notes && nmfx topics notes -k 5 --out found")
 @click.argument("source", type=EXISTING)
-@click.option("-k", "--topics", "k", type=int, default=10, show_default=True, help="The number of topics.")
+@click.option(
+    "-k", "--topics", "--rank", "k", type=int, default=10, show_default=True, help="The number of topics."
+)
 @click.option("--out", required=True, type=OUT_FOLDER, help="The folder for the results.")
 @click.option(
     "--method",
@@ -25,14 +25,16 @@ _FOR_LABELLING = ("out", "column", "id_column", "terms")
     show_default=True,
     help="NMF with the Kullback-Leibler loss or the Frobenius loss, or the truncated SVD.",
 )
-@click.option("--model", type=_FILE, help="Label the documents with this model.npz, and learn nothing.")
+@click.option(
+    "--model", type=EXISTING, help="Only label the documents, with this earlier folder or model.npz."
+)
 @click.option(
     "--column", help="The name or number of a table's texts.  [default: the one with the most text]"
 )
 @click.option(
     "--id-column", help="The column that names the documents.  [default: id, or else they are numbered]"
 )
-@click.option("--stop-words", type=_FILE, help="A file of words to leave out.")
+@click.option("--stop-words", type=EXISTING, help="A file of words to leave out.")
 @click.option(
     "--english-stop-words/--no-english-stop-words",
     default=True,
@@ -69,9 +71,7 @@ def topics(source: Path, model: Path | None, **options: Any) -> None:
     click.echo("topic  documents   NPMI  terms")
     for number, terms in enumerate(found.model.top_terms(options["terms"]), 1):
         count, npmi = (found.main == number).sum(), found.model.coherence[number - 1]
-        line, encoding = f"{number:5}  {count:9,}  {npmi:5.2f}  {' '.join(terms)}", sys.stdout.encoding
-        # A pipe on Windows has an encoding that lacks most scripts.
-        click.echo(line.encode(encoding, "backslashreplace").decode(encoding))
+        click.echo(f"{number:5}  {count:9,}  {npmi:5.2f}  {' '.join(terms)}")
     click.echo(f"Wrote the tables, the chart and the model to {options['out']}", err=True)
 
 

@@ -5,12 +5,13 @@ import io
 import logging
 import math
 import unicodedata
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from nmfx.errors import InputError, some, suggest
 from nmfx.io import numbers
@@ -36,6 +37,8 @@ class Table:
         The first rows. If the file has a header, it is the first of them.
     width : int
         The number of cells in every row.
+    titles : list of str
+        The first cell of each line above the table.
     """
 
     def __init__(self, path: Path) -> None:
@@ -43,23 +46,23 @@ class Table:
             raise InputError(f"{path} is larger than {MAX_BYTES // 2**30} GiB, the limit for a text table.")
         self.path = path
         self._utf8 = unicodedata.normalize("NFC", read_text(path)).encode()
+        self._quoting = {mark: self._find_quoting(mark) for mark in _DELIMITERS}
         self.delimiter = self._find_delimiter()
         first = [cells for _, cells in islice(self._split(self.delimiter), _HEAD_ROWS)]
         if not first:
             raise InputError(f"{path} is empty.")
         self.width = _width(first)
-        self._titles = _count_titles(first, self.width)
-        if self._titles:
-            titles = (repr(cells[0][:40]) for cells in first[: self._titles])
-            log.info("Skipped above the table in %s: %s", path, some(titles))
+        self.titles = [cells[0][:40] for cells in first[: _count_titles(first, self.width)]]
+        if self.titles:
+            log.info("Skipped above the table in %s: %s", path, some(map(repr, self.titles)))
         # R writes no header cell above its row names.
-        top = first[self._titles]
+        top = first[len(self.titles)]
         self._lacks_corner = len(top) == self.width - 1 and numbers.is_text(top[-1])
         self.head = [cells for _, cells in islice(self.rows(), _HEAD_ROWS)]
 
     def rows(self, skip: int = 0) -> Iterator[Row]:
         """Each row's line number and cells, after the first `skip` rows."""
-        rows: Iterator[Row] = islice(self._split(self.delimiter), self._titles, None)
+        rows: Iterator[Row] = islice(self._split(self.delimiter), len(self.titles), None)
         if self._lacks_corner:
             line, header = next(rows)
             rows = chain([(line, ["", *header])], rows)
@@ -128,14 +131,26 @@ class Table:
         above = next((index for index, length in enumerate(lengths) if length > 1), 0)
         return max(counts.values()) / (len(lengths) - above / 2) if counts else 0
 
-    def _split(self, delimiter: str) -> Iterator[Row]:
+    def _find_quoting(self, delimiter: str) -> Any:
+        """Between tabs, bars or "::", text often goes unquoted, so that its quotation marks are its own."""
+        if delimiter not in ",;" and b'"' in self._utf8 and delimiter.encode() in self._utf8:
+            try:
+                deque(self._reader(delimiter, strict=True), maxlen=0)
+            except csv.Error:
+                return csv.QUOTE_NONE
+        return csv.QUOTE_MINIMAL
+
+    def _reader(self, delimiter: str, **dialect: Any) -> Any:
         stream = io.TextIOWrapper(io.BytesIO(self._utf8), encoding="utf-8", newline="")
         lines: Iterator[str] = stream
         if delimiter == "::":
             lines, delimiter = (line.replace("::", "\x1f") for line in stream), "\x1f"
         elif delimiter == " ":
             lines = (line.strip() for line in stream)
-        reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
+        return csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True, **dialect)
+
+    def _split(self, delimiter: str) -> Iterator[Row]:
+        reader = self._reader(delimiter, quoting=self._quoting.get(delimiter, csv.QUOTE_MINIMAL))
         line = last = 1
         for cells in reader:
             if any(stripped := list(map(str.strip, cells))):
@@ -159,8 +174,10 @@ def _used(cells: list[str]) -> int:
 
 
 def _count_titles(rows: list[list[str]], width: int) -> int:
-    """Title lines begin with text, and stop short of the table's width."""
+    """Title lines begin with text, and stop short of the table's width. A comment may run past it."""
     for index, cells in enumerate(rows[:-1]):
+        if cells[0].startswith("#") and _used(cells) > width:
+            continue
         is_data = len(cells) >= width and any(map(numbers.is_number, cells))
         heads_next_row = _used(cells) == width - 1 > 1 and any(map(numbers.is_number, rows[index + 1]))
         if _used(cells) >= width or is_data or heads_next_row or numbers.is_number(cells[0]):

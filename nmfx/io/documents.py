@@ -12,6 +12,8 @@ from nmfx.errors import InputError, some, suggest
 from nmfx.io.delimited import Table
 from nmfx.io.images import SUFFIXES
 from nmfx.io.names import natural_key
+from nmfx.io.numbers import is_number
+from nmfx.io.out_folder import written_by
 from nmfx.io.text import read_text
 
 MAX_BYTES = 2**30
@@ -22,6 +24,7 @@ _NOT_TEXT = {
     *".pdf .ps .rtf .svg .doc .docx .odt .xls .xlsx .ppt .pptx .epub .zip .gz .npz .db".split(),
 }
 _MOST_HEADER_WORDS = 3
+_HEADING = re.compile(r"(?i)(\w+ ){0,2}(id|text|body|content|review|comment|feedback|message|description)s?")
 
 log = logging.getLogger(__name__)
 
@@ -65,16 +68,21 @@ def _from_folder(folder: Path) -> Documents:
     skipped: list[str] = []
     files = dict(_text_files(folder, "", skipped))
     _require_size(list(files.values()), folder)
-    texts = {}
+    texts, unread = {}, []
     for name, path in files.items():
         try:
             texts[name] = read_text(path)
         except InputError:
-            skipped.append(name)
+            unread.append(name)
     if skipped:
         log.info(
-            "Skipped %d in %s (hidden, not text, or written by nmfx): %s", len(skipped), folder, some(skipped)
+            "Skipped %d in %s (hidden, not plain text, or by nmfx): %s", len(skipped), folder, some(skipped)
         )
+    if unread:
+        message = (
+            "Skipped %d in %s that are not UTF-8, UTF-16 or Latin-1: %s. Save any that are text as UTF-8."
+        )
+        log.warning(message, len(unread), folder, some(unread))
     if not texts:
         raise InputError(f"{folder} has no text files.")
     return Documents(list(texts), list(texts.values()), list(files.values()))
@@ -82,8 +90,7 @@ def _from_folder(folder: Path) -> Documents:
 
 def _text_files(folder: Path, prefix: str, skipped: list[str]) -> Iterator[tuple[str, Path]]:
     """The names and paths of the files in and below `folder`, in natural order."""
-    record = folder / ".nmfx-topics"
-    unwanted = ["__MACOSX", *(record.read_text(encoding="utf-8").splitlines() if record.exists() else ())]
+    unwanted = {"__MACOSX", *written_by("topics", folder)}
     for entry in sorted(os.scandir(folder), key=lambda entry: natural_key(entry.name)):
         name, path = prefix + entry.name, folder / entry.name
         if entry.name.startswith(".") or entry.name in unwanted:
@@ -106,7 +113,12 @@ def _from_table(table: Table, column: str | None, id_column: str | None) -> list
         table.column(column) if column else max(range(table.width), key=lambda i: _prose(r[i] for r in rows))
     )
     is_named = any(name and not name.isdecimal() for name in (column, id_column))
-    has_header = is_named or _is_heading(top[text])
+    has_header = is_named or _has_header(table, text)
+    if table.titles and _HEADING.fullmatch(table.titles[-1]) and not any(map(_HEADING.fullmatch, top)):
+        raise InputError(
+            f"{table.path} has one header, {table.titles[-1]!r}, but {table.delimiter!r} splits its rows. "
+            "Put each text in quotation marks, or name the file .txt to read its lines."
+        )
     if not is_named:
         heading = f"under the header {top[text]!r}" if has_header else "which has no header"
         log.info("The documents are column %d of %s, %s.", text + 1, table.path, heading)
@@ -115,8 +127,15 @@ def _from_table(table: Table, column: str | None, id_column: str | None) -> list
     return [(str(n) if name is None else row[name], row[text]) for n, row in enumerate(rows[has_header:], 1)]
 
 
-def _is_heading(cell: str) -> bool:
-    return 0 < len(cell.split()) <= _MOST_HEADER_WORDS and len(cell.encode()) <= 30
+def _has_header(table: Table, text: int) -> bool:
+    """By a usual name, else by a column of numbers, else by the shortness of the cell above the texts."""
+    top, *body = table.head
+    if any(map(_HEADING.fullmatch, top)):
+        return True
+    if counted := [j for j in range(table.width) if body and all(is_number(row[j]) for row in body)]:
+        return not is_number(top[counted[0]])
+    most_words = _MOST_HEADER_WORDS if table.width > 1 else 1
+    return 0 < len(top[text].split()) <= most_words and len(top[text].encode()) <= 30
 
 
 def _from_json(path: Path, field: str | None, id_field: str | None) -> list[tuple[str, str]]:

@@ -36,11 +36,13 @@ def read_matrix(
     size : (height, width), optional
         The size to which pictures are resized.
     """
+    suffix = ".mtx" if path.name.lower().endswith(".mtx.gz") else path.suffix.lower()
+    if variable is not None and suffix not in (".npz", ".mat"):
+        raise InputError(f"{path} is not an .npz or .mat file, so it has no variables. Leave out --variable.")
     if path.is_dir():
         return _read_pictures(path, size)
     if size is not None:
         raise InputError(f"{path} is not a folder of pictures, so it cannot be resized. Leave out --size.")
-    suffix = ".mtx" if path.name.lower().endswith(".mtx.gz") else path.suffix.lower()
     if suffix in _TEXT_SUFFIXES:
         from nmfx.io.matrix_csv import read_csv_matrix
 

@@ -2,9 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +11,11 @@ from numpy.typing import NDArray
 from nmfx.errors import InputError, some, suggest
 from nmfx.io.delimited import Table
 from nmfx.io.labelled import Labels, Matrix
-from nmfx.io.numbers import is_missing, is_number, is_text, readings
+from nmfx.io.matrix_labels import code_columns, find_layout, text_columns
 
 # Whether there is a header row, and whether there is a column of row labels.
 LAYOUTS = {"both": (True, True), "columns": (True, False), "rows": (False, True), "none": (False, False)}
-_NAMES_AN_ID = re.compile(r"(?i:(.*[\W_])?(id|index|name|label)|unnamed: 0|)|.*[a-z]I[dD]")
 _USUAL_GAPS = frozenset(("", "NA", "N/A", "#N/A", "null", "NULL", "?"))
-_YEAR = re.compile(r"(19|20)\d\d")
 _NAMES_A_TOTAL = re.compile(r"(grand |row |column )?(totals?|sum|all):?", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
@@ -30,13 +26,13 @@ def read_csv_matrix(path: Path, labels: str = "auto") -> Matrix:
     if labels not in ("auto", *LAYOUTS):
         raise InputError(f"There is no layout of labels {labels!r}. {suggest(labels, ['auto', *LAYOUTS])}")
     table = Table(path)
-    has_header, first_is_labels = LAYOUTS.get(labels) or _find_layout(table)
-    body = list(zip(*table.head[has_header:], strict=True))
-    named = [0] * first_is_labels + [j for j, cells in enumerate(body) if j and _is_words(cells)]
-    if len(named) >= len(body):
+    has_header, first_is_labels = LAYOUTS.get(labels) or find_layout(table)
+    codes = code_columns(table) if has_header and labels == "auto" else set()
+    named = sorted({*[0] * first_is_labels, *text_columns(table, has_header), *codes})
+    if len(named) >= table.width or not table.head[has_header:]:
         raise InputError(f"{path} holds no numbers. Give a table with a number in each cell.")
     if named[first_is_labels:]:
-        log.info("The row labels of %s are the text in columns %s.", path, some(j + 1 for j in named))
+        log.info("The row labels of %s are columns %s.", path, some(j + 1 for j in named))
     matrix = _read_rows(table, has_header, named)
     return _without_totals(matrix, path)
 
@@ -84,55 +80,3 @@ def _numbers(table: Table, line: int, cells: list[str]) -> NDArray[np.float64]:
         if "." not in (joined := "\n".join(cells)) and (table.decimal_mark or "," not in joined):
             return np.array([cell.replace(",", ".") for cell in cells], dtype=np.float64)
     return np.array([table.number(cell, line) for cell in cells])
-
-
-def _find_layout(table: Table) -> tuple[bool, bool]:
-    """Text is a label. Numbers that rise steadily may be labels too, such as years or ids."""
-    (corner, *top), *body = table.head
-    side = [cells[0] for cells in body]
-    has_row_labels = _is_mostly_text(side or [corner])
-    if _is_mostly_text(top) or (is_text(corner) and not has_row_labels):
-        if has_row_labels or _NAMES_AN_ID.fullmatch(corner):
-            return True, True
-        if len(side) >= 5 and all(map(str.isdecimal, side)) and _rises(side):
-            raise _ambiguous(table, f"the first column, {corner!r},", "both", "columns")
-        return True, False
-    if not corner and (has_row_labels or (_rises(top) and _rises(side))):
-        return True, True
-    if has_row_labels and _NAMES_AN_ID.fullmatch(corner):
-        return True, True
-    if has_row_labels and _rises(top) and (len(top) > 2 or all(map(_YEAR.fullmatch, top))):
-        raise _ambiguous(table, "the first row", "both", "rows")
-    if not has_row_labels and _stands_out([corner, *top], body):
-        raise _ambiguous(table, "the first row", "columns", "none")
-    return False, has_row_labels
-
-
-def _stands_out(first: list[str], body: list[list[str]]) -> bool:
-    """Whether a row rises as no other does, and for too long to be chance or as pandas numbers columns."""
-    counts = len(first) > 2 and first == [str(index) for index in range(len(first))]
-    return (counts or len(first) >= 8) and _rises(first) and bool(body) and not any(map(_rises, body[:3]))
-
-
-def _ambiguous(table: Table, what: str, if_labels: str, if_values: str) -> InputError:
-    return InputError(
-        f"{table.path}: {what} holds rising numbers, which may be labels or values. "
-        f"Give --labels {if_labels} if they are labels, or --labels {if_values} if they are values."
-    )
-
-
-def _is_words(cells: Sequence[str]) -> bool:
-    """Whether a column is all words, as against numbers that are mistyped or carry a unit."""
-    filled = [cell for cell in cells if not is_missing(cell)]
-    return bool(filled) and all(cell[0].isalpha() and is_text(cell) for cell in filled)
-
-
-def _is_mostly_text(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if not is_missing(cell)]
-    return bool(filled) and 2 * sum(map(is_text, filled)) >= len(filled)
-
-
-def _rises(cells: Sequence[str]) -> bool:
-    if not all(map(is_number, cells)):
-        return False
-    return all(a < b for a, b in pairwise(min(readings(cell).values()) for cell in cells))

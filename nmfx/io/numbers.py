@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?"))
+_WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(_MISSING, math.nan)
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}.*")
 _SPELLINGS = {
     mark: re.compile(
         rf"[+-]?((\d+|[1-9]\d{{0,2}}([{group}'’ \xa0\u202f]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?",
@@ -26,10 +28,14 @@ def is_text(cell: str) -> bool:
     return not readings(cell)
 
 
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
+
+
 def readings(cell: str) -> dict[str, float]:
     """The value of `cell` under each decimal mark that suits it. "1,234" has two, and a word has none."""
-    if is_missing(cell):
-        return dict.fromkeys(_SPELLINGS, math.nan)
+    if cell.lower() in _WORDS:
+        return dict.fromkeys(_SPELLINGS, _WORDS[cell.lower()])
     if cell.lower().lstrip("+-") in ("inf", "infinity"):
         return dict.fromkeys(_SPELLINGS, float(cell))
     cell = cell.replace("−", "-")

@@ -16,9 +16,9 @@ def filling(out: Path, tool: str, patterns: Sequence[str], inputs: Iterable[Path
 
     `patterns` are globs for every file that the tool may write. A hidden list tells which files are its own.
     """
-    record, earlier = out / f".nmfx-{tool}", _matches(out, patterns)
+    earlier = _matches(out, patterns)
     spare_inputs([out / name for name in earlier], [path for path in inputs if _is_within(path, out)])
-    ours = set(record.read_text(encoding="utf-8").splitlines()) if record.exists() else set()
+    ours = written_by(tool, out)
     if others := [name for name in earlier if name not in ours]:
         raise InputError(f"{out} holds {some(others, 3)}, which nmfx did not write. Choose another --out.")
     is_new = not out.exists()
@@ -27,11 +27,26 @@ def filling(out: Path, tool: str, patterns: Sequence[str], inputs: Iterable[Path
         with TemporaryDirectory(prefix=".partial-", dir=out) as draft:
             yield Path(draft)
             _remove([out / name for name in earlier], out)
-            write_text(record, "\n".join(_matches(Path(draft), patterns)))
+            write_text(_record(tool, out), "\n".join(_matches(Path(draft), patterns)))
             _move(Path(draft), out)
     finally:
         if is_new:
             _remove_if_empty(out)
+
+
+def file_in(path: Path, name: str) -> Path:
+    """A saved fit or model may be given as its file, or as the output folder that holds it under `name`."""
+    if path.is_dir() and not (path / name).exists():
+        raise InputError(
+            f"{path} holds no {name}. Give that file, or the folder that was the --out of its run."
+        )
+    return path / name if path.is_dir() else path
+
+
+def written_by(tool: str, folder: Path) -> set[str]:
+    """The files that the last run of `tool` left in `folder`."""
+    record = _record(tool, folder)
+    return set(record.read_text(encoding="utf-8").splitlines()) if record.exists() else set()
 
 
 def images_outside(out: Path | None, images: Sequence[Path], folder: Path) -> list[Path]:
@@ -42,6 +57,10 @@ def images_outside(out: Path | None, images: Sequence[Path], folder: Path) -> li
     if written == folder:
         raise InputError(f"The output would mix with the pictures in {folder}. Choose another --out.")
     return [path for path in images if not path.is_relative_to(written)]
+
+
+def _record(tool: str, folder: Path) -> Path:
+    return folder / f".nmfx-{tool}"
 
 
 def _is_within(path: Path, folder: Path) -> bool:

@@ -133,6 +133,8 @@ def test_labels_stay_text_in_tables_and_plots(run):
         ("B.npz -k 2 --out fit", "B.npz: A[1, 0]"),
         ("A.csv -k 2 --out mine", "W.csv, which nmfx did not write"),
         ("A.csv -k 2 --size 3x3 --out fit", "Leave out --size"),
+        ("A.csv -k 2 --variable X --out fit", "Leave out --variable"),
+        ("A.csv --project mine --out fit", "mine holds no fit.npz"),
         ("A.csv -k 2 --keep W --out fit", "--project"),
         ("A.csv -k 2 --project B.npz --out fit", "Leave out: rank"),
         ("A.csv --project B.npz --out fit", "B.npz is not an nmfx fit"),

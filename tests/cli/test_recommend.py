@@ -90,6 +90,17 @@ def test_plain_interactions_get_lists_and_no_predicted_ratings(folder):
         model.predict(["7"], ["drama-1"])
 
 
+def test_suggest_takes_a_config(run, folder, tmp_path):
+    (tmp_path / "ask.yaml").write_text("user: 7\ntop: 3\nseed: 1\n")
+    answer = run("suggest", folder / "lists", "--config", tmp_path / "ask.yaml").stdout
+    assert answer == run("suggest", folder / "lists", "--user", 7, "--top", 3).stdout
+
+
+def test_lists_that_cannot_be_scored_are_reported(folder, caplog):
+    assert "ranking" not in nmfx.recommend(folder / "ratings.csv", method="als", relevant=9).metrics
+    assert "Lower --relevant" in caplog.text
+
+
 def test_the_seed_settles_the_result(run, folder, tmp_path):
     (tmp_path / "c.yaml").write_text(
         f"ratings: {folder / 'ratings.csv'}\nitems: {folder / 'items.csv'}\nout: ."

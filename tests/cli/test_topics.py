@@ -81,6 +81,14 @@ def test_the_stored_model_labels_new_documents(run, tmp_path):
     assert "1 of 3 documents are empty" in result.stderr
 
 
+def test_a_model_may_be_given_as_its_folder(run, notes, tmp_path):
+    run("topics", notes, "--rank", 3, "--out", tmp_path / "found")
+    run("topics", notes, "--model", tmp_path / "found", "--out", tmp_path / "again")
+    assert table(tmp_path / "again/topics.csv") == table(tmp_path / "found/topics.csv")
+    refusal = run("topics", notes, "--model", tmp_path / "found", "--out", tmp_path / "found", code=2)
+    assert "is an input" in refusal.stderr
+
+
 def test_stop_words_from_a_config(run, notes, tmp_path):
     (tmp_path / "stop.txt").write_text("# not planet\nComet, MOON\r\nstar\n")
     (tmp_path / "run.yaml").write_text(f"source: {notes}\ntopics: 5\nstop_words: stop.txt\nout: out\n")

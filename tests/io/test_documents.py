@@ -34,8 +34,20 @@ def test_a_folder_as_people_keep_it(tmp_path, caplog):
     with caplog.at_level(logging.INFO, "nmfx"):
         found = read_documents(tmp_path)
     assert found[:2] == (["2.TXT", "10", "sub/empty.txt", "sub/latin"], [B, A, "", LATIN])
-    assert "Skipped 3" in caplog.text
-    assert ".DS_Store, paper.pdf, blob" in caplog.text
+    assert ".DS_Store, paper.pdf" in caplog.text
+    assert "Latin-1: blob. Save" in caplog.text
+
+
+def test_a_short_first_document_is_no_header(tmp_path):
+    assert read(tmp_path, "a.csv", f'great product\n"{A}"\n') == [("1", "great product"), ("2", A)]
+    assert read(tmp_path, "a.tsv", f"5\tgreat\n1\t{A}\n") == [("1", "great"), ("2", A)]
+
+
+def test_unquoted_text_between_tabs_keeps_its_rows_and_quotation_marks(tmp_path):
+    texts = ['"Bye now', 'a 12" record', '"Hello" she said']
+    content = "id\ttext\n" + "".join(f"{number}\t{text}\n" for number, text in enumerate(texts))
+    assert [text for _, text in read(tmp_path, "a.tsv", content)] == texts
+    assert read(tmp_path, "a.tsv", 'id\ttext\n1\t"a\n""b"""\n') == [("1", 'a\n"b"')]
 
 
 @pytest.mark.parametrize(
@@ -45,6 +57,7 @@ def test_a_folder_as_people_keep_it(tmp_path, caplog):
         ("a.csv", f'text\n"{A}"\n"{B}"\n', {}),
         ("a.csv", f'"{A}"\n"{B}"\n', {}),
         ("a.csv", f'\ufeffstars;Review text\r\n5;{A}\r\n\r\n1;"{B}"\r\n', {}),
+        ("a.tsv", f"Stars\tWhat did you like about the course?\n5\t{A}\n1\t{B}\n", {}),
         ("a.tsv", f"5\t{A}\n1\t{B}\n", {}),
         ("a.txt", f"5\t{A}\n1\t{B}\n", {"column": "2"}),
         ("a.tsv", f"Title\tbody\n{A}\t{A} {A}\n{B}\t{B} {B}\n", {"column": "title"}),
@@ -69,6 +82,7 @@ def test_ids_stay_text_and_empty_documents_keep_their_place(tmp_path):
     [
         ("a.txt", "\n", {}, "no documents"),
         ("a.csv", "one two\nthree four\n", {}, "name it .txt"),
+        ("a.csv", "text\nwell, I liked it\nno, never again\n", {}, "Put each text in quotation marks"),
         ("a.pdf", "%PDF", {}, "not plain text"),
         ("a.csv", "id,text\n1,a\n", {"column": "txt"}, "Did you mean 'text'"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', {}, "line 2"),

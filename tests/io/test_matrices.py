@@ -89,6 +89,15 @@ def test_what_is_left_out_is_named(read, caplog):
         ("gene_id,a\n7157,1\n672,4\n", [[1], [4]], ["7157", "672"], ["a"]),
         ("paid,a\n7157,1\n672,4\n", [[7157, 1], [672, 4]], None, ["paid", "a"]),
         ("a,b,kind\n1,2,p\n4,3,q\n", [[1, 2], [4, 3]], ["p", "q"], ["a", "b"]),
+        ("user,10,20\n1,4,5\n2,3,1\n", [[4, 5], [3, 1]], ["1", "2"], ["10", "20"]),
+        ("customer,501,17\np,4,5\nq,3,1\n", [[4, 5], [3, 1]], ["p", "q"], ["501", "17"]),
+        ("zip,a\n007,1\n003,4\n", [[1], [4]], ["007", "003"], ["a"]),
+        (",id,a\n0,101,1\n1,102,4\n", [[1], [4]], ["0 101", "1 102"], ["a"]),
+        (",day,a\n0,2020-01-01,1\n1,2020-01-02,4\n", [[1], [4]], ["0 2020-01-01", "1 2020-01-02"], ["a"]),
+        ("a,target\n1.5,0\n4,0\n", [[1.5], [4]], ["0", "0"], ["a"]),
+        ("mass index,a\n2.5,1\n1.5,4\n", [[2.5, 1], [1.5, 4]], None, ["mass index", "a"]),
+        ("n,a,b\np,True,1\nq,FALSE,2\n", [[1, 1], [0, 2]], ["p", "q"], ["a", "b"]),
+        ("# made by a script\n1 2\n4 3\n4 4\n5 1\n", [[1, 2], [4, 3], [4, 4], [5, 1]], None, None),
         ("x,a\np,1\nq,1\ntotal,7\n", [[1], [1], [7]], ["p", "q", "total"], ["a"]),
     ],
 )
@@ -103,6 +112,13 @@ def test_labels_are_told_from_values(read, text, values, rows, columns):
     [
         ("country,2019,2020\nPeru,1,2\nChad,3,4\n", "both", (2, 2)),
         ("year,a\n" + "".join(f"{year},1\n" for year in range(2000, 2006)), "both", (6, 1)),
+        ("country,2021,2020\nPeru,1,2\nChad,3,4\n", "both", (2, 2)),
+        ("shop,501,170,333\np,1,2,3\nq,3,4,1\n", "both", (2, 3)),
+        ("year,a\n2020,1\n2019,1\n", "both", (2, 1)),
+        ("nm,a\n" + "".join(f"40{step}.5,1\n" for step in range(6)), "both", (6, 1)),
+        (",30,10\n7,4,2\n2,1,3\n3,1,1\n", "both", (3, 2)),
+        ("user,item,rating\n1,10,4\n1,11,3\n", "both", (2, 2)),
+        ("0,1\n1.5,2.5\n3.1,1.2\n", "columns", (2, 2)),
         ("0,1,2\n5,1,3\n4,2,2\n", "columns", (2, 3)),
     ],
 )
@@ -110,6 +126,10 @@ def test_numbers_that_may_be_labels_are_not_guessed_at(read, text, layout, shape
     with pytest.raises(InputError, match=f"--labels {layout} if they are labels"):
         read(text)
     assert read(text, labels=layout).values.shape == shape
+
+
+def test_a_given_layout_keeps_a_column_that_is_named_like_labels(read):
+    assert read("a,target\n1,0\n4,1\n", labels="columns").values.shape == (2, 2)
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,10 @@ def rows(ratings):
         BODY.replace(",", " "),
         CLEAN.replace(",", ";").replace(".", ","),
         "\ufeffOur ratings\r\n\r\n" + CLEAN.replace("\n", "\r\n"),
+        "0,1,2\n" + BODY,
+        "V1,V2,V3\n" + BODY,
+        "user,game,playtime\n" + BODY,
+        "user,item,vote\n" + BODY,
         "Kunde,Buch,Note\n" + BODY,
         "Stars,Timestamp,Movie ID,userId\n4.5,1,10,007\n0,2,10,7\n3,3,20,NA\n",
         ",user,item,rating\n0,007,10,4.5\n1,7,10,0\n2,NA,20,3\n",
@@ -50,6 +54,10 @@ def test_ratings_as_people_save_them_are_the_same(saved, text):
 )
 def test_plain_interactions_have_no_values(saved, text):
     assert rows(read_ratings(saved(text))) == [("ann", "tea", None), ("bo", "tea", None)]
+
+
+def test_a_dislike_is_not_an_interaction(saved):
+    assert rows(read_ratings(saved("user,item,ok\na,x,True\nb,x,False\n"))) == [("a", "x", 1), ("b", "x", 0)]
 
 
 def test_columns_can_be_named_or_numbered(saved):
@@ -72,6 +80,9 @@ def test_a_row_without_a_rating_is_named(saved, caplog):
         (CLEAN + ",30,1\n", "line 5: the user is empty"),
         ("ann,tea,4 stars\nbo,tea,5 stars\n", "line 1: '4 stars' is not a number"),
         ("user,item,price,quantity\n1,2,3,4\n", "which column holds the rating"),
+        ("user,item,price\n1,2,39.5\n", "which column holds the rating"),
+        ("order,shopper,product\n1,ann,tea\n", "which columns hold the user and the item"),
+        ("user,item,liked\nann,tea,no\n", "'no' is not a number"),
         ("user,a,b,c,d,e,f\n1,2,3,4,5,1,2\n", "which columns hold the user and the item"),
         ("user,item,rating\n", "holds no ratings"),
     ],
@@ -86,6 +97,7 @@ def test_a_fault_is_named(saved, text, message):
     [
         'movieId,title,genres\n1,"Up, Up",A|B\n2,Heat,A|C\n',
         "1::Up, Up::A|B\n2::Heat::A|C\n",
+        "isbn;author name;book name\n1;A;Up, Up\n2;B;Heat\n",
         "1|Up, Up|1995\n2|Heat|1996\n",
         "Name\tYear\tID\nUp, Up\t1995\t1\nHeat\t1996\t2\n",
     ],

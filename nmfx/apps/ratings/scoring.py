@@ -51,6 +51,8 @@ def score(model: Recommender, test: Ratings, method: str, relevant: float | None
         liked = test.values >= relevant
     if liked.any():
         metrics |= _list_metrics(model, rows, test.users[liked], items[liked])
+    else:
+        log.warning("No test rating is %g or more, so the lists are not scored. Lower --relevant.", relevant)
     return Scores(test, predicted, fallbacks, metrics)
 
 
