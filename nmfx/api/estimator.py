@@ -100,10 +100,10 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.n_iter_ = fit.iterations
         self.reconstruction_err_ = self._error(X, fit, on_W.cost(fit.W) + on_H.cost(fit.H))
-        scale = 1 if any(on_W + on_H) else lengths(fit.H.astype(np.float64)).astype(X.dtype)
+        scale = 1 if any(on_W + on_H) else lengths(fit.H.astype(np.float64)).astype(fit.H.dtype)
         # Components beyond the shorter side of X could add nothing, and are zero.
         spare = self.n_components_ - len(fit.H)
-        self.components_ = np.pad(fit.H * inverse(np.asarray(scale, X.dtype)), [(0, spare), (0, 0)])
+        self.components_ = np.pad(fit.H * inverse(np.asarray(scale, fit.H.dtype)), [(0, spare), (0, 0)])
         return np.pad((fit.W.T * scale).T, [(0, 0), (0, spare)])
 
     def transform(self, X: Any) -> Array:
@@ -129,6 +129,11 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return len(self.components_)
 
     def _validated(self, X: Any, *, reset: bool) -> Any:
+        if isinstance(X, np.memmap):
+            # scikit-learn would load it. One row gives the features, and the solver checks the values.
+            self._validated(np.asarray(X[:1]), reset=reset)
+            return X
+        X = np.where(X.mask, np.nan, X.data) if np.ma.isMaskedArray(X) else X
         return validate_data(self, X, reset=reset, ensure_non_negative=True, **_ARRAYS)
 
     def _factorized(self, X: Any, W: Any, H: Any, on_W: Penalty, on_H: Penalty) -> Fit:
@@ -173,7 +178,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """The fit's last error, without its penalties and no longer relative."""
         error, data = float(fit.errors[-1]), checked_matrix(X)
         if self._loss() == "frobenius":
-            norm = math.sqrt(as_matrix(data, X.dtype).square) * data.scale
+            norm = math.sqrt(as_matrix(data, data.result_type).square) * data.scale
             return norm and norm * math.sqrt(max(error**2 - 2 * penalties / norm / norm, 0))
         total = np.nansum(X.data if data.is_sparse else X, dtype=np.float64)
         return math.sqrt(2 * max(error * total - penalties, 0))

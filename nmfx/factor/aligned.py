@@ -3,15 +3,17 @@
 import math
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from nmfx.factor.loop import Array
 
 _LINE = 64
 
 
-def aligned_empty(*shape: int) -> Array:
-    spare = np.empty(math.prod(shape) + _LINE // 8)
-    first = -spare.ctypes.data % _LINE // 8
+def aligned_empty(*shape: int, dtype: DTypeLike = np.float64) -> Array:
+    size = np.dtype(dtype).itemsize
+    spare = np.empty(math.prod(shape) + _LINE // size, dtype)
+    first = -spare.ctypes.data % _LINE // size
     return spare[first : first + math.prod(shape)].reshape(shape)
 
 

@@ -15,6 +15,7 @@ from nmfx.factor.loop import Array
 _SAFE_EXPONENT = 16
 # A factor carries the length of a column, so it needs room above the largest value.
 _HEADROOM = 1e8
+_BAND_ENTRIES = 2**15
 
 
 class Data(NamedTuple):
@@ -23,7 +24,8 @@ class Data(NamedTuple):
     Attributes
     ----------
     A : array, memory map or CSR array
-        It may share its values with the caller's, so nothing may write to it.
+        It may share its values with the caller's, so nothing may write to it. A CSR array has no
+        duplicates but may be unsorted, and SciPy's `astype`, `sum` and the like would sort it in place.
     scale : float
         A power of 4, by which to divide A so that no product overflows. It is 1 for ordinary values.
     """
@@ -46,10 +48,14 @@ class Data(NamedTuple):
 
     def scaled(self, dtype: DTypeLike) -> Any:
         """A / scale in memory, of `dtype`, as a C-ordered or CSR array."""
-        if not self.is_sparse:
-            return converted(self.A, dtype, self.scale)
-        values = converted(self.A.data, dtype, self.scale)
-        return type(self.A)((values, self.A.indices, self.A.indptr), shape=self.A.shape)
+        return scaled(self.A, dtype, self.scale)
+
+
+def scaled(A: Any, dtype: DTypeLike, scale: float) -> Any:
+    """As `converted`, for a dense or a CSR array."""
+    if isinstance(A, np.ndarray):
+        return converted(A, dtype, scale)
+    return type(A)((converted(A.data, dtype, scale), A.indices, A.indptr), shape=A.shape)
 
 
 def converted(values: Array, dtype: DTypeLike, scale: float) -> Array:
@@ -152,10 +158,26 @@ def _as_sparse(given: Any, name: str) -> Any:
         A.check_format()
     except ValueError as error:
         raise InputError(f"{name} is a damaged sparse matrix: {error}.") from None
-    if not A.has_canonical_format:
+    if not A.has_canonical_format and _has_duplicates(A):
         A = A.copy()
         A.sum_duplicates()
     return A
+
+
+def _has_duplicates(A: Any) -> bool:
+    """Found a band of rows at a time. An unsorted matrix, such as a vectorizer's, then needs no copy."""
+    rows = max(A.shape[0] * _BAND_ENTRIES // A.nnz, 1)
+    for top in range(0, A.shape[0], rows):
+        starts = A.indptr[top : top + rows + 1]
+        size = (len(starts) - 1) * A.shape[1]
+        places = np.arange(0, size, A.shape[1], np.int32 if size < 2**31 else np.int64).repeat(
+            np.diff(starts)
+        )
+        places += A.indices[starts[0] : starts[-1]]
+        places.sort()
+        if (places[1:] == places[:-1]).any():
+            return True
+    return False
 
 
 def _require_real_matrix(A: Any, name: str) -> None:

@@ -22,7 +22,7 @@ class LeeSeung:
     """
 
     def __init__(self, V: Array, W: Array, H: Array) -> None:
-        self._quotient, self._dtype = DenseQuotient(V, len(H)), V.dtype
+        self._quotient, self._dtype = _quotient(V, len(H)), V.dtype
         self._exact = [W.copy(), H.T.copy()]
         self._factors = [self._for_products(X) for X in self._exact]
         self._next = self._quotient.update(H_SIDE, self._factors)
@@ -60,7 +60,7 @@ class IMF:
         adapt: bool,
     ) -> None:
         self._rng, self._schedule, self._rounding, self._adapt = rng, schedule, rounding, adapt
-        self._quotient = DenseQuotient(V, len(H))
+        self._quotient = _quotient(V, len(H))
         self._factors = [np.ascontiguousarray(X, V.dtype) for X in (W, H.T)]
         self._steps = [_normalized(rng.random(len(H))) for _ in self._factors]
         self._steps_used = list(self._steps)
@@ -107,6 +107,11 @@ class IMF:
             if self._divergence < before:
                 break
         return trials
+
+
+def _quotient(V: Array, rank: int) -> DenseQuotient:
+    """Over hundreds of iterations it pays to lay V out so that its blocks are contiguous."""
+    return DenseQuotient(np.asarray(V, order="C" if len(V) >= V.shape[1] else "F"), rank, V.dtype)
 
 
 def draws(rng: np.random.Generator, count: int) -> Array:

@@ -19,7 +19,8 @@ class Penalty(NamedTuple):
     def cost(self, X: Array) -> float:
         if not any(self):
             return 0.0
-        return float(self.l1 * X.sum(dtype=np.float64) + self.l2 / 2 * np.square(X).sum(dtype=np.float64))
+        square = np.einsum("ij,ij->", X, X, dtype=np.float64)
+        return float(self.l1 * X.sum(dtype=np.float64) + self.l2 / 2 * square)
 
     def applied(self, G: Array, B: Array) -> tuple[Array, Array]:
         """The G and B with which ½⟨X, GX⟩ − ⟨B, X⟩ includes the penalty."""

@@ -10,13 +10,16 @@ from nmfx.errors import InputError
 from nmfx.factor import checks
 from nmfx.factor.hals_kernels import descend
 from nmfx.factor.loop import Array, Converged, Reached, iterate
+from nmfx.factor.matrix import Tiled
 from nmfx.factor.penalty import Penalty
 from nmfx.factor.recipes_hals import as_matrix
 from nmfx.factor.scaling import inverse
 from nmfx.factor.starts import Start
 
 _SWEEPS_A_STEP = 25
-_MOST_STEPS = 1000
+_MOST_DESCENT_STEPS, _MOST_KL_STEPS = 8, 1000
+# Relative to the largest: a move that counts as none, and the least eigenvalue that float64 resolves.
+_LEAST_MOVE, _LEAST_EIGENVALUE = 1e-11, 1e-15
 
 
 def project(A: Any, W: ArrayLike, *, loss: str = "frobenius", l1: float = 0.0, l2: float = 0.0) -> Array:
@@ -49,20 +52,20 @@ def project(A: Any, W: ArrayLike, *, loss: str = "frobenius", l1: float = 0.0, l
 class _LeastSquares:
     """Lowers ½⟨H, GH⟩ − ⟨B, H⟩ over H ≥ 0. The error is the largest relative move of a column in the step.
 
-    A column is left alone once its move is below `tol`, so that it does not depend on the other columns.
+    A column is left alone once it has stopped moving, so that it does not depend on the other columns.
     """
 
-    def __init__(self, G: Array, B: Array, tol: float) -> None:
-        self._G, self._B, self._tol = G, B, tol
-        self._H, self._moving = np.zeros_like(B), np.arange(B.shape[1])
+    def __init__(self, G: Array, B: Array) -> None:
+        self._G, self._B = G, B
+        self._H, self.moving = np.zeros_like(B), np.arange(B.shape[1])
 
     def step(self) -> float:
-        old = self._H.take(self._moving, axis=1)
+        old = self._H.take(self.moving, axis=1)
         new = old.copy()
-        descend(new, self._G, self._B.take(self._moving, axis=1), _SWEEPS_A_STEP)
+        descend(new, self._G, self._B.take(self.moving, axis=1), _SWEEPS_A_STEP)
         moves = np.abs(new - old).max(axis=0) * inverse(new.max(axis=0))
-        self._H[:, self._moving] = new
-        self._moving = self._moving[moves > self._tol]
+        self._H[:, self.moving] = new
+        self.moving = self.moving[moves > _LEAST_MOVE]
         return float(moves.max())
 
     def factors(self) -> tuple[Array, Array]:
@@ -70,18 +73,39 @@ class _LeastSquares:
 
 
 def _frobenius(data: checks.Data, W: Array, penalty: Penalty) -> Array:
-    tol = np.finfo(data.result_type).resolution ** 0.75
+    return coefficients(data, W, lambda G, B: _nonnegative(*penalty.applied(G, B)))
 
-    def solve(G: Array, B: Array) -> Array:
-        return iterate(_LeastSquares(*penalty.applied(G, B), tol), Reached(tol), _MOST_STEPS).H
 
-    return coefficients(data, W, solve)
+def _nonnegative(G: Array, B: Array) -> Array:
+    """The H ≥ 0 that minimizes ½⟨H, GH⟩ − ⟨B, H⟩."""
+    solver = _LeastSquares(G, B)
+    H = iterate(solver, Reached(_LEAST_MOVE), _MOST_DESCENT_STEPS).H
+    if len(solver.moving):
+        H[:, solver.moving] = _by_active_sets(G, B[:, solver.moving])
+    return H
+
+
+def _by_active_sets(G: Array, B: Array) -> Array:
+    """Lawson and Hanson's method is exact where the parts are so alike that coordinate descent crawls."""
+    from scipy.optimize import nnls
+
+    unit = inverse(np.sqrt(G.diagonal()))[:, None]
+    values, vectors = np.linalg.eigh(unit * G * unit.T)
+    roots = np.sqrt(np.maximum(values, _LEAST_EIGENVALUE * values[-1]))
+    R, targets = np.ascontiguousarray((vectors * roots).T), (unit * B).T @ (vectors / roots)
+    return unit * np.transpose([nnls(R, target, maxiter=100 * len(G))[0] for target in targets])
 
 
 def coefficients(data: checks.Data, W: Array, solve: Callable[[Array, Array], Array]) -> Array:
     """solve(WᵀW, WᵀA) for A / data.scale, where each column counts only the rows that it knows."""
+    # Parts that are alike would magnify the round-off of float32.
+    A = (
+        as_matrix(data, float)
+        if data.is_sparse
+        else Tiled(data.A, float, data.scale, has_missing=data.has_missing)
+    )
     # Nothing has been imputed, so the product leaves the missing entries out.
-    WtA = as_matrix(data, data.result_type).left(np.ascontiguousarray(W.T, data.result_type)).astype(float)
+    WtA = A.left(np.ascontiguousarray(W.T))
     H = solve(W.T @ W, WtA)
     for column, gaps in _columns_with_gaps(data):
         known = np.delete(W, gaps, axis=0)
@@ -107,8 +131,9 @@ def _columns_with_gaps(data: checks.Data) -> Iterator[tuple[int, Array]]:
 def _kl(data: checks.Data, W: Array, penalty: Penalty) -> Array:
     from nmfx.factor.kl import KL
 
-    solver = KL(data.scaled(data.result_type), Start(W=W), l1=(0, penalty.l1), l2=(0, penalty.l2), fixed="W")
-    return iterate(solver, Converged(float(np.finfo(data.result_type).resolution ** 0.9)), _MOST_STEPS).H
+    (l1, l2), dtype = penalty, data.result_type
+    solver = KL(data.A, Start(W=W), l1=(0, l1), l2=(0, l2), fixed="W", dtype=dtype, scale=data.scale)
+    return iterate(solver, Converged(float(np.finfo(dtype).resolution ** 0.9)), _MOST_KL_STEPS).H
 
 
 # Each with the power of A's scale by which the loss grows.

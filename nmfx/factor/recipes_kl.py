@@ -32,4 +32,5 @@ def _frobenius_fit(problem: Problem) -> Start:
 
 def _kl(problem: Problem, start: Start) -> KL:
     on_W, on_H = problem.penalties(degree=1)
-    return KL(problem.data.scaled(problem.working_type), start, l1=(on_W.l1, on_H.l1), l2=(on_W.l2, on_H.l2))
+    l1, l2 = zip(on_W, on_H, strict=True)
+    return KL(problem.data.A, start, l1=l1, l2=l2, dtype=problem.working_type, scale=problem.data.scale)

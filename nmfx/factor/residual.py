@@ -26,7 +26,7 @@ def squared_error(A: Any, W: Array, H: Array) -> float:
 
 def _sparse_squared_error(A: Any, W: Array, H: Array) -> float:
     """‖A‖² − 2⟨AHᵀ, W⟩ + ⟨WᵀW, HHᵀ⟩, with each missing entry filled by its own estimate."""
-    A = A.astype(np.float64)
+    A = A.copy().astype(np.float64, copy=False)  # `astype` alone would sort the caller's matrix.
     A.sum_duplicates()
     missing = np.flatnonzero(np.isnan(A.data))
     rows = np.searchsorted(A.indptr, missing, side="right") - 1

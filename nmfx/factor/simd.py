@@ -1,13 +1,14 @@
 """Explicit vectors for kernels, which keep a running sum in registers where a plain loop would store it.
 
 LLVM splits a vector of any length over the registers that the processor has. Positions count values from
-the start of a C-ordered array, and nothing checks them.
+the start of a C-ordered array, and only the `_within` forms mind its end.
 """
 
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 from numba.extending import models, register_model
 
 # A caller leaves out the first argument of each definition below, which type checkers cannot follow.
@@ -47,6 +48,48 @@ def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), emit
 
 
+@intrinsic(prefer_literal=True)
+def load_within(_: Any, array: Any, position: Any, lanes: Any) -> Any:
+    """As `load`, with zeros in the lanes that lie past the array's end."""
+    vector = Vector(array.dtype, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address, room, spare = _near_end(context, builder, array, vector, *args[:2])
+        is_short = builder.icmp_signed("<", room, room.type(vector.lanes))
+        with builder.if_then(is_short, likely=False):
+            builder.store(ir.Constant(context.get_value_type(vector), None), spare)
+            cgutils.raw_memcpy(builder, spare, address, room, array.dtype.bitwidth // 8)
+        return builder.load(builder.select(is_short, spare, address), align=1)
+
+    return vector(array, types.intp, lanes), emit
+
+
+@intrinsic
+def store_within(_: Any, array: Any, position: Any, vector: Any) -> Any:
+    """As `store`, without the lanes that lie past the array's end."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address, room, spare = _near_end(context, builder, array, vector, *args[:2])
+        is_short = builder.icmp_signed("<", room, room.type(vector.lanes))
+        builder.store(args[2], builder.select(is_short, spare, address), align=1)
+        with builder.if_then(is_short, likely=False):
+            cgutils.raw_memcpy(builder, address, spare, room, array.dtype.bitwidth // 8)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def dot(_: Any, u: Any, v: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        real = args[0].type.element
+        name = f"llvm.vector.reduce.fadd.v{u.lanes}f{u.dtype.bitwidth}"
+        kind = ir.FunctionType(real, [real, args[0].type])
+        add_up = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(add_up, [real(-0.0), builder.fmul(*args)], fastmath=["reassoc"])
+
+    return u.dtype(u, v), emit
+
+
 @intrinsic
 def add_scaled(_: Any, total: Any, scale: Any, vector: Any) -> Any:
     """total + scale × vector."""
@@ -71,6 +114,14 @@ def _broadcast(builder: Any, value: Any, lanes: int) -> Any:
     vector = ir.Constant(ir.VectorType(value.type, lanes), None)
     first = builder.insert_element(vector, value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, vector, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
+
+
+def _near_end(context: Any, builder: Any, array_type: Any, vector: Vector, array: Any, position: Any) -> Any:
+    """The address of `position`, the number of values from there on, and a vector's space on the stack."""
+    room = builder.sub(context.make_array(array_type)(context, builder, array).nitems, position)
+    with builder.goto_entry_block():
+        spare = builder.alloca(context.get_value_type(vector))
+    return _address(context, builder, array_type, vector, array, position), room, spare
 
 
 def _address(context: Any, builder: Any, array_type: Any, vector: Vector, array: Any, position: Any) -> Any:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from nmfx.factor.aligned import aligned_empty
 from nmfx.factor.hals_kernels import fill, inner
 from nmfx.factor.jit import kernel
 from nmfx.factor.loop import Array
@@ -61,10 +62,10 @@ class Sparse(Matrix):
         return _sample(self._A.indptr, self._A.indices, Wt.T.copy(), H.T.copy())
 
     def _panel(self) -> Array:
-        """Zeros, with a row for each column of A, that begin on a cache line."""
-        size = self.shape[1] * PANEL
-        spare = np.zeros(size + 16, self.dtype)
-        return spare[-spare.ctypes.data % 64 // spare.itemsize :][:size].reshape(-1, PANEL)
+        """Zeros, with a row for each column of A."""
+        panel = aligned_empty(self.shape[1], PANEL, dtype=self.dtype)
+        panel.fill(0)
+        return panel
 
 
 @kernel

@@ -1,34 +1,32 @@
 """The quotient V / WH for a sparse V. It is zero wherever V is, so only the stored entries are visited."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic
 
 from nmfx.factor.jit import kernel
 from nmfx.factor.kl_terms import divide_and_measure, quotient
 from nmfx.factor.loop import Array
-from nmfx.factor.quotient import W_SIDE, Update, column_sums
-from nmfx.factor.simd import add_scaled, load, store
+from nmfx.factor.quotient import W_SIDE, Update, column_sums, read_only
+from nmfx.factor.simd import add_scaled, dot, load, load_within, store, store_within
 
-# A row of a factor is padded with zeros to a whole number of vectors.
 _LANES = 32
+# WH is held for a band of rows with about this many stored entries.
+_BAND_ENTRIES = 2**15
+_SUMMED_ROWS = 1024
 
 
 class SparseQuotient:
     """As `DenseQuotient`, for a CSR array without duplicates. A stored NaN is a missing value."""
 
-    def __init__(self, V: Any, rank: int) -> None:
-        self._V, self._rank, self._model = V, rank, np.empty_like(V.data)
-        # Read-only in every case, like the dense V, so that both share the kernel that measures.
-        self._values = V.data.view()
-        self._values.flags.writeable = False
-        width = -(-rank // _LANES) * _LANES
-        self._padded = [_zeros_on_a_line(length, width, V.dtype) for length in V.shape]
-        self._sums = _zeros_on_a_line(max(V.shape), width, V.dtype)
+    def __init__(self, V: Any) -> None:
+        self._V, self._values = V, read_only(V.data)
+        tops = np.searchsorted(V.indptr, np.arange(0, V.nnz + 1, _BAND_ENTRIES))
+        edges = np.union1d(tops, V.shape[0])
+        self._bands = list(pairwise(edges.tolist()))
+        self._model = np.empty(np.diff(V.indptr[edges]).max(), V.dtype)
         self.total, self._gaps = float(V.data.sum(dtype=np.float64)), None
         if np.isnan(self.total):
             self.total = float(np.nansum(V.data, dtype=np.float64))
@@ -38,64 +36,65 @@ class SparseQuotient:
 
     def update(self, side: int, factors: Sequence[Array], *, measure: bool = False) -> Update:
         """The terms of the update of `factors[side]`."""
-        X, Y = factors[side], factors[1 - side]
-        for padded, factor in zip(self._padded, factors, strict=True):
-            padded[:, : self._rank] = factor
-        sums = self._sums[: len(X)]
-        sums.fill(0)
-        W, Ht = self._padded
-        _accumulate(self._V.indptr, self._V.indices, self._values, W, Ht, side == W_SIDE, sums, self._model)
-        denominator = column_sums(Y)
-        if self._gaps is not None:
-            denominator = np.maximum(denominator - (self._gaps if side == W_SIDE else self._gaps.T) @ Y, 0)
-        return Update(sums[:, : self._rank].copy(), denominator, self._divergence(X, Y) if measure else 0.0)
-
-    def _divergence(self, X: Array, Y: Array) -> float:
+        (W, Ht), V, numerator = factors, self._V, np.zeros_like(factors[side])
+        at_stored = modelled = 0.0
+        for top, bottom in self._bands:
+            entries = slice(V.indptr[top], V.indptr[bottom])
+            values = self._values[entries]
+            model = self._model[: len(values)]
+            starts = V.indptr[top : bottom + 1] - entries.start
+            sums = numerator[top:bottom] if side == W_SIDE else numerator
+            _accumulate(starts, V.indices[entries], values, W[top:bottom], Ht, side == W_SIDE, sums, model)
+            if measure:
+                modelled += float(model.sum(dtype=np.float64))
+                at_stored += divide_and_measure(values, model)
         # Where V is zero, a term is just the model: all of it, less its part at the stored entries.
-        whole = column_sums(X.astype(np.float64)) @ column_sums(Y.astype(np.float64))
-        at_zeros = max(float(whole - self._model.sum(dtype=np.float64)), 0.0)
-        return at_zeros + divide_and_measure(self._values, self._model)
+        at_zeros = max(float(_exact_sums(W) @ _exact_sums(Ht)) - modelled, 0.0) if measure else 0.0
+        return Update(numerator, self._denominator(side, factors[1 - side]), at_stored + at_zeros)
+
+    def _denominator(self, side: int, Y: Array) -> Array:
+        if self._gaps is None:
+            return column_sums(Y)
+        return np.maximum(column_sums(Y) - (self._gaps if side == W_SIDE else self._gaps.T) @ Y, 0)
 
 
-def _zeros_on_a_line(rows: int, width: int, dtype: np.dtype) -> Array:
-    spare = np.zeros(rows * width + _LANES, dtype)
-    return spare[-spare.ctypes.data % 64 // spare.itemsize :][: rows * width].reshape(rows, width)
+def _exact_sums(X: Array) -> Array:
+    """The sums of the columns in float64, without a float64 copy of X."""
+    tops = range(0, len(X), _SUMMED_ROWS)
+    return np.sum([column_sums(X[top : top + _SUMMED_ROWS].astype(np.float64)) for top in tops], axis=0)
 
 
 @kernel
 def _accumulate(
     starts: Array, columns: Array, V: Array, W: Array, Ht: Array, for_W: bool, sums: Array, model: Array
 ) -> None:
-    """Add (V / WH) Hᵀ, or else (V / WH)ᵀ W, to `sums`. `model` gets WH at the stored entries."""
-    width = W.shape[1]
+    """Add (V / WH) Hᵀ, or else (V / WH)ᵀ W, to `sums`. `model` gets WH at the stored entries.
+
+    A vector from a row of Hᵀ or `sums` runs on into the next rows. Zeros after the row of W cancel that part.
+    """
+    rank = W.shape[1]
+    padded, totals = np.zeros(rank + _LANES, W.dtype), np.zeros(rank + _LANES, W.dtype)
     for row in range(len(W)):
         entries = range(np.uintp(starts[row]), np.uintp(starts[row + 1]))
-        for first in range(0, width, _LANES):
-            w = load(W, row * width + first, _LANES)
+        for j in range(rank):
+            padded[j] = W[row, j]
+        for first in range(0, rank, _LANES):
+            w = load(padded, first, _LANES)
             for entry in entries:
-                part = _dot(w, load(Ht, columns[entry] * width + first, _LANES))
+                part = dot(w, load_within(Ht, columns[entry] * rank + first, _LANES))
                 model[entry] = model[entry] + part if first else part
-        for first in range(0, width, _LANES):
-            at = row * width + first
+        for first in range(0, rank, _LANES):
             if for_W:
-                total = load(sums, at, _LANES)
+                total = load(padded, rank, _LANES)
                 for entry in entries:
-                    h = load(Ht, columns[entry] * width + first, _LANES)
+                    h = load_within(Ht, columns[entry] * rank + first, _LANES)
                     total = add_scaled(total, quotient(V[entry], model[entry]), h)
-                store(sums, at, total)
+                store(totals, first, total)
             else:
-                w = load(W, at, _LANES)
+                w = load(padded, first, _LANES)
                 for entry in entries:
-                    at = columns[entry] * width + first
-                    store(sums, at, add_scaled(load(sums, at, _LANES), quotient(V[entry], model[entry]), w))
-
-
-@intrinsic
-def _dot(_: Any, u: Any, v: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        real = args[0].type.element
-        name = f"llvm.vector.reduce.fadd.v{u.lanes}f{u.dtype.bitwidth}"
-        add_up = get_or_insert_function(builder.module, ir.FunctionType(real, [real, args[0].type]), name)
-        return builder.call(add_up, [real(-0.0), builder.fmul(*args)], fastmath=["reassoc"])
-
-    return u.dtype(u, v), emit
+                    at, q = columns[entry] * rank + first, quotient(V[entry], model[entry])
+                    store_within(sums, at, add_scaled(load_within(sums, at, _LANES), q, w))
+        if for_W:
+            for j in range(rank):
+                sums[row, j] += totals[j]
