@@ -58,7 +58,9 @@ def code_columns(table: Table) -> set[int]:
 def _numbers_are_labels(table: Table, name: str, cells: Cells) -> bool:
     """Whether a first column of numbers, under the header `name`, labels the rows."""
     is_thing = _NAMES_A_THING.fullmatch(name)
-    if _NAMES_AN_ID.fullmatch(name) or (_are_ids(cells) and (is_thing or any(map(_is_padded, cells)))):
+    if _NAMES_AN_ID.fullmatch(name) or (is_thing and not any(cells)):
+        return True
+    if _are_ids(cells) and (is_thing or any(map(_is_padded, cells))):
         return True
     if is_thing or _is_an_axis(cells, least=5):
         raise _ambiguous(table, f"the first column, {name!r},", "both", "columns")

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -99,6 +100,15 @@ def test_suggest_takes_a_config(run, folder, tmp_path):
 def test_lists_that_cannot_be_scored_are_reported(folder, caplog):
     assert "ranking" not in nmfx.recommend(folder / "ratings.csv", method="als", relevant=9).metrics
     assert "Lower --relevant" in caplog.text
+
+
+def test_a_title_must_stand_for_one_item(folder):
+    titles = {"drama-1": "Emma", "drama-2": "Emma", "drama-3": "Heat"}
+    model = replace(load_recommender(folder / "lists"), titles=titles)
+    with pytest.raises(InputError, match="their ids: drama-1, drama-2"):
+        model.like("Emma")
+    with pytest.raises(InputError, match="Give it once"):
+        model.for_new_user({"Heat": 2, "drama-3": 2})
 
 
 def test_the_seed_settles_the_result(run, folder, tmp_path):

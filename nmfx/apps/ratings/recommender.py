@@ -69,6 +69,8 @@ class Recommender:
         if not np.isfinite(values).all():
             raise InputError("A rating is not finite. Give each as a number.")
         codes, values = codes[codes != UNKNOWN], values[codes != UNKNOWN]
+        if len(set(codes)) < len(codes):
+            raise InputError("An item is rated by its id and by its title. Give it once.")
         row = _as_matrix(np.zeros_like(codes), codes, values, (1, len(self.item_ids)))
         items, scores = self._best(row, count)
         predicted = self.predictor.predict_for_new(codes, values, items) if self.predictor else None
@@ -106,16 +108,21 @@ class Recommender:
 
     def _known_items(self, names: list[str]) -> Array:
         """The codes of items named by id or by title. It is enough that one is known."""
-        ids = {title: item for item, title in self.titles.items()}
-        codes = self.items_of(
-            [name if str(name) in self._item_codes else ids.get(name, name) for name in names]
-        )
+        codes = self.items_of([self._id_of(str(name)) for name in names])
         unknown = some(repr(name) for name, code in zip(names, codes, strict=True) if code == UNKNOWN)
         if (codes == UNKNOWN).all():
             raise InputError(f"The model has no item {unknown}. Give ids such as {some(self.item_ids[:3])}.")
         if unknown:
             log.warning("Left out items that the model does not have: %s", unknown)
         return codes
+
+    def _id_of(self, name: str) -> str:
+        if name in self._item_codes:
+            return name
+        ids = [item for item, title in self.titles.items() if title == name]
+        if len(ids) > 1:
+            raise InputError(f"Several items have the title {name!r}. Give one of their ids: {some(ids)}.")
+        return ids[0] if ids else name
 
     def _best(self, row: Any, count: int) -> tuple[Array, Array]:
         (items,), (scores,) = self.ranker.best(row, min(count, len(self.item_ids)))
