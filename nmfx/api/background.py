@@ -51,7 +51,7 @@ def background(
     *,
     foreground: str = "auto",
     fps: float | None = None,
-    source_fps: float = 25,
+    source_fps: float | None = None,
     threads: int | None = None,
     **settings: Any,
 ) -> Separation:
@@ -67,8 +67,8 @@ def background(
         foreground.mp4, or PNG files with transparency. "auto" is the video where PyAV is installed.
     fps : float, optional
         Use at most this many frames of each second.
-    source_fps : float
-        The rate of a folder or an array. A video has its own.
+    source_fps : float, optional
+        The rate of the source. By default a video's own, and 25 for a folder or an array.
     threads : int, optional
         By default, one for each core, up to 8.
     **settings
@@ -91,7 +91,7 @@ def foreground_masks(
     source: Source,
     *,
     fps: float | None = None,
-    source_fps: float = 25,
+    source_fps: float | None = None,
     threads: int | None = None,
     **settings: Any,
 ) -> Iterator[Mask]:
@@ -114,18 +114,20 @@ def _foreground_kind(asked: str) -> str:
     return asked if asked != "auto" else "video" if video.is_available() else "frames"
 
 
-def _open(source: Source, fps: float | None, source_fps: float, out: Path | None) -> Clip:
+def _open(source: Source, fps: float | None, source_fps: float | None, out: Path | None) -> Clip:
     if fps is not None and not 0 < fps < math.inf:
         raise InputError(f"--fps must be a number above 0, not {fps}.")
-    if not 0.001 <= source_fps <= 10_000:
+    if source_fps is not None and not 0.001 <= source_fps <= 10_000:
         raise InputError(f"The frame rate of the source must be from 0.001 to 10,000, not {source_fps}.")
     if isinstance(source, str | Path):
         name, path = str(source), Path(source)
-        clip = folder_clip(path, Fraction(source_fps), out) if path.is_dir() else video.video_clip(path)
+        clip = folder_clip(path, out) if path.is_dir() else video.video_clip(path)
     else:
-        name, clip = "the array", array_clip(source, Fraction(source_fps))
+        name, clip = "the array", array_clip(source)
     if clip.count < 3:
         raise InputError(f"A background needs 3 frames or more, and {name} has {clip.count}.")
+    if source_fps is not None:
+        clip = clip.at_rate(Fraction(source_fps))
     if fps is not None and (clip := clip.at_most(fps)).count < 3:
         raise InputError(
             f"A background needs 3 frames or more, and --fps {fps:g} leaves {clip.count}. Raise it."
@@ -136,6 +138,8 @@ def _open(source: Source, fps: float | None, source_fps: float, out: Path | None
 @contextmanager
 def _workers(threads: int | None) -> Iterator[tuple[Executor, int]]:
     """Threads that take a frame each, and how many frames keep them busy."""
+    if threads is not None and threads < 1:
+        raise InputError(f"--threads must be 1 or more, not {threads}.")
     count = threads or min(os.cpu_count() or 1, 8)
     with ThreadPoolExecutor(count) as pool:
         yield pool, 2 * count

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from nmfx.factor.order_statistics import Floats, median, spread
 from nmfx.io.images import Pixels
 
 _PROBES = 2000  # The values of a frame from which its w is found.
+_BLANK = 6  # A frame whose grey levels deviate by more than this shows something.
 _BLOCK = 3 * 4000  # The columns of A that are fitted at a time, so that they stay in the cache.
 
 
@@ -54,7 +56,9 @@ class Scene:
         self, samples: Samples, method: Method, *, rank: int, threshold: float, seed: int, pool: Executor
     ) -> None:
         self._shape, size = samples[0].shape, samples[0].size
-        self._probes = _probes(samples, np.random.default_rng(seed))
+        places = np.random.default_rng(seed).choice(size, min(size, 4 * _PROBES), replace=False)
+        samples = _without_blanks(samples, places)
+        self._probes = _probes(samples, places)
         self._fitting = method(samples, self._probes, rank)
         self._H = np.empty((self._fitting.W.shape[1], size), np.float32)
         unrest = np.concatenate(list(pool.map(partial(self._learn, samples), _blocks(samples))))
@@ -110,9 +114,16 @@ def _distances(A: Floats, W: Floats, H: Floats) -> Floats:
     return distances
 
 
-def _probes(samples: Samples, rng: np.random.Generator) -> Places:
-    """Random places, black ones last: bars around the picture tell nothing of the light or the noise."""
-    places = rng.choice(samples[0].size, min(samples[0].size, 4 * _PROBES), replace=False)
+def _without_blanks(samples: Samples, places: Places) -> Samples:
+    """The samples that show the scene. If most were blank, their median would be blank too."""
+    A = _columns(samples, places[:_PROBES])
+    # A median deviation, so that things in front of a plain wall do not pass for a scene.
+    contrasts = np.sort(np.median(np.abs(A - np.median(A, axis=1, keepdims=True)), axis=1))
+    return list(compress(samples, A.std(axis=1) >= min(contrasts[-3:][0] / 4, _BLANK)))
+
+
+def _probes(samples: Samples, places: Places) -> Places:
+    """Some of `places`, black ones last: bars around the picture tell nothing of the light or the noise."""
     is_black = median(_columns(samples, places)) < 4
     return np.sort(places[np.argsort(is_black, kind="stable")[:_PROBES]])
 

@@ -36,9 +36,7 @@ from nmfx.cli.options import EXISTING, OUT_FOLDER, tool_options
     help="Frames that a background is learned from. What rests for half of them joins it.",
 )
 @click.option("--fps", type=float, help="Use at most this many frames of each second.")
-@click.option(
-    "--source-fps", type=float, default=25, show_default=True, help="The rate of a folder of frames."
-)
+@click.option("--source-fps", type=float, help="The rate of the source.  [default: a video's own, else 25]")
 @click.option(
     "--foreground",
     type=click.Choice(["auto", "video", "frames", "none"], case_sensitive=False),

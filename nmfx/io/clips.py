@@ -1,15 +1,15 @@
 """A clip: frames that can be gone through more than once, and are decoded only when asked for."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from itertools import chain, compress, repeat
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from nmfx.errors import InputError, some
 from nmfx.io.colour import read_colour
@@ -29,23 +29,26 @@ class Frame(NamedTuple):
 class Clip:
     frames: Callable[[], Iterator[Frame]]
     count: int  # A video may decode to a few more or fewer.
-    rate: Fraction  # Frames a second.
+    rate: Fraction = Fraction(25)  # Frames a second, on average.
     files: Sequence[Path] = ()
+    times: NDArray[np.float64] | None = None  # Seconds from the first frame, where the source tells them.
+
+    def at_rate(self, rate: Fraction) -> "Clip":
+        return replace(self, rate=rate, times=None)
 
     def at_most(self, fps: float) -> "Clip":
         """The first frame of every 1/fps seconds."""
-        share = Fraction(fps) / self.rate
-        share = min(share.limit_denominator(10**9), Fraction(1))
+        times = np.arange(self.count) / float(self.rate) if self.times is None else self.times
+        # Many files round their times to milliseconds.
+        slots = np.floor((times + min(1e-3, 0.25 / self.rate)) * fps)
+        kept = np.diff(slots, prepend=-1) > 0
+        count = int(kept.sum())
+        # A file with pauses leaves some slots empty.
+        rate = self.rate if kept.all() else Fraction(fps) * count / (int(slots[-1]) + 1)
+        return Clip(lambda: compress(self.frames(), chain(kept, repeat(True))), count, rate, self.files)
 
-        def frames() -> Iterator[Frame]:
-            for index, frame in enumerate(self.frames()):
-                if math.floor(index * share) > math.floor((index - 1) * share):
-                    yield frame
 
-        return Clip(frames, math.floor((self.count - 1) * share) + 1, self.rate * share, self.files)
-
-
-def folder_clip(folder: Path, rate: Fraction, out: Path | None) -> Clip:
+def folder_clip(folder: Path, out: Path | None) -> Clip:
     """The pictures of one folder in natural order. Whatever is under `out` is no frame."""
     listing = list_images(folder)
     paths = images_outside(out, listing.images, folder)
@@ -57,10 +60,10 @@ def folder_clip(folder: Path, rate: Fraction, out: Path | None) -> Clip:
         )
     say_skipped(listing.skipped, folder)
     check_size(common_shape(paths, "All frames need the same size."), folder)
-    return Clip(lambda: (Frame(p.name, partial(read_colour, p)) for p in paths), len(paths), rate, paths)
+    return Clip(lambda: (Frame(p.name, partial(read_colour, p)) for p in paths), len(paths), files=paths)
 
 
-def array_clip(frames: ArrayLike, rate: Fraction) -> Clip:
+def array_clip(frames: ArrayLike) -> Clip:
     """Frames in memory: bytes of shape (count, height, width), or (count, height, width, 3) for RGB."""
     array = np.asarray(frames)
     if array.dtype != np.uint8 or array.ndim < 3 or array.shape[3:] not in ((), (3,)) or array.size == 0:
@@ -72,7 +75,6 @@ def array_clip(frames: ArrayLike, rate: Fraction) -> Clip:
     return Clip(
         lambda: (Frame(n, partial(np.ascontiguousarray, frame)) for n, frame in enumerate(rgb, 1)),
         len(rgb),
-        rate,
     )
 
 

@@ -1,8 +1,9 @@
 """Video files, through PyAV, which is the extra `video`."""
 
-import math
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from importlib.util import find_spec
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmfx.errors import InputError
 from nmfx.io.clips import Clip, Frame, check_size
@@ -28,13 +30,17 @@ def require(job: str) -> None:
 
 
 def video_clip(path: Path) -> Clip:
-    """The first video stream of a file, upright."""
+    """The first video stream of a file, as a player shows it."""
     require(f"Reading {path} as a video")
     with _stream(path) as stream:
-        shape = (stream.height, stream.width)
+        # DV, DVDs and many recorders store pixels that are not square.
+        shape = (stream.height, max(round(stream.width * (stream.sample_aspect_ratio or 1)), 1))
         check_size(shape, path)
-        count, rate = _measure(stream)
-    return Clip(partial(_frames, path, shape), count, rate, [path])
+        times, rate = _frame_times(stream, path), stream.guessed_rate or Fraction(25)
+    clip = Clip(partial(_frames, path, shape), len(times), rate, [path])
+    if len(times) < 2 or not times[-1] > 0:
+        return clip
+    return replace(clip, rate=Fraction((len(times) - 1) / times[-1]).limit_denominator(10**5), times=times)
 
 
 @contextmanager
@@ -79,18 +85,33 @@ def _stream(path: Path) -> Iterator[Any]:
         ) from None
 
 
-def _measure(stream: Any) -> tuple[int, Fraction]:
-    """The count and mean rate of the frames, from their packets: headers often lack these, or are wrong."""
-    count, first, last = 0, math.inf, -math.inf
-    for packet in stream.container.demux(stream):
-        if packet.is_corrupt:
-            raise InputError(f"{stream.container.name} is cut short or damaged. Convert or replace it.")
-        count += packet.size > 0
-        if (time := packet.dts if packet.pts is None else packet.pts) is not None:
-            first, last = min(first, time), max(last, time)
-    if last > first:
-        return count, (count - 1) / ((last - first) * stream.time_base)
-    return count, stream.guessed_rate or Fraction(25)
+def _frame_times(stream: Any, path: Path) -> NDArray[np.float64]:
+    """Each frame's seconds after the first, or NaN, from the packets: headers often lack these."""
+    times, end, is_damaged = array("d"), 0.0, False
+    for packet in stream.container.demux():
+        if packet.size == 0:
+            continue
+        time = np.nan if packet.pts is None else packet.pts * float(packet.time_base)
+        end = max(end, time + (packet.duration or 0) * float(packet.time_base))
+        if packet.stream is stream:
+            is_damaged |= packet.is_corrupt
+            if not packet.is_discard:  # A trimmed file keeps frames from before its start.
+                times.append(time)
+    if is_damaged or _ends_early(stream, end, len(times)):
+        raise InputError(
+            f"{path} is cut short or damaged. Replace it, or save what is left of it as a new file."
+        )
+    return np.sort(times) - np.min(times, initial=np.inf)
+
+
+def _ends_early(stream: Any, end: float, count: int) -> bool:
+    """Matroska and WebM just stop where they were cut, but their header tells when the last packet ends."""
+    container = stream.container
+    # A stream has a duration of its own only where the header has none, and FFmpeg guesses from the bit rate.
+    if "matroska" not in container.format.name or stream.duration or not (container.duration and count):
+        return False
+    gap = (end - (container.start_time or 0) / 1e6) / count  # The last frame may not tell its length.
+    return bool(container.duration / 1e6 - end > max(0.25, 2 * gap))
 
 
 def _frames(path: Path, shape: Shape) -> Iterator[Frame]:
@@ -105,5 +126,13 @@ def _frames(path: Path, shape: Shape) -> Iterator[Frame]:
 
 def _pixels(frame: Any, shape: Shape) -> Pixels:
     rgb = frame.to_ndarray(format="rgb24", height=shape[0], width=shape[1])
-    # A phone stores its frames sideways, with a note of the turn.
-    return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)))
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
+        rgb = _upright(rgb, *np.frombuffer(matrix, np.int32)[[0, 1, 3, 4]])
+    return np.ascontiguousarray(rgb)
+
+
+def _upright(rgb: Pixels, a: int, b: int, c: int, d: int) -> Pixels:
+    """A phone stores frames turned or mirrored, with a note that (x, y) is shown at (ax + cy, bx + dy)."""
+    if abs(b) > abs(a):
+        rgb, a, d = rgb.swapaxes(0, 1), c, b
+    return rgb[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]

@@ -1,5 +1,6 @@
 import csv
 import shutil
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -28,13 +29,16 @@ def out(tmp_path):
     return tmp_path / "out"
 
 
-def write_video(path, codec="libx264", rotation=0, **options):
+def write_video(path, codec="libx264", turn=None, pixel_width=1, times=range(20), **options):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, 10, width=50, height=32, pix_fmt="yuv420p")
-        if rotation:
-            stream.set_display_rotation(rotation)
-        for frame in FRAMES:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame[:32, :50].copy(), format="rgb24")))
+        stream.codec_context.sample_aspect_ratio = Fraction(pixel_width)
+        if turn:
+            stream.set_display_rotation(*turn)
+        for time, rgb in zip(times, FRAMES, strict=True):
+            frame = av.VideoFrame.from_ndarray(rgb[:32, :50].copy(), format="rgb24")
+            frame.pts = time
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
 
@@ -96,9 +100,39 @@ def test_the_svd_leaves_a_trail_in_the_background(out):
     assert errors[10:20].mean() > 10 > errors[:10].mean()
 
 
-def test_a_phones_video_is_turned_upright(tmp_path, out):
-    picture = nmfx.background(write_video(tmp_path / "a.mp4", rotation=90), out).picture
-    assert np.abs(picture - np.rot90(WALL[:32, :50]).astype(int)).mean() < 5
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("turns", range(4))
+def test_a_phones_video_is_turned_upright(tmp_path, turns, mirrored):
+    clip = video.video_clip(write_video(tmp_path / "a.mp4", turn=(90 * turns, mirrored)))
+    expected = np.rot90(FRAMES[0, :32, :50], turns)[:, :: -1 if mirrored else 1]
+    assert np.abs(next(clip.frames()).load() - expected.astype(int)).mean() < 6
+
+
+def test_wide_pixels_become_square(tmp_path, out):
+    picture = nmfx.background(write_video(tmp_path / "a.mp4", pixel_width=2, turn=(90,)), out).picture
+    assert np.abs(picture - np.rot90(WALL[:32, :50].repeat(2, axis=1)).astype(int)).mean() < 5
+
+
+def test_fps_goes_by_the_clock_where_frames_are_uneven(tmp_path, out):
+    film = write_video(tmp_path / "a.mkv", times=[*range(15), *range(20, 70, 10)])
+    nmfx.background(film, out, fps=1)
+    assert sources(out) == ["1", "11", "16", "17", "18", "19", "20"]
+
+
+def test_source_fps_replaces_a_videos_own_rate(tmp_path, out):
+    nmfx.background(write_video(tmp_path / "a.h264"), out, source_fps=4, fps=1)
+    assert sources(out) == ["1", "5", "9", "13", "17"]
+
+
+def test_a_matroska_file_that_was_cut_is_refused(run, tmp_path, out):
+    whole = write_video(tmp_path / "a.mkv", "mpeg4").read_bytes()
+    (tmp_path / "cut.mkv").write_bytes(whole[: len(whole) * 7 // 10])
+    assert "cut.mkv is cut short" in run("background", tmp_path / "cut.mkv", "--out", out, code=2).stderr
+
+
+def test_frames_that_were_trimmed_away_do_not_count(tmp_path):
+    clip = video.video_clip(write_video(tmp_path / "a.mp4", times=range(-6, 14)))
+    assert clip.count == len(list(clip.frames())) == 14
 
 
 def test_deep_grey_frames_give_the_masks_of_an_array(tmp_path, out):

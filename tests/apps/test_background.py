@@ -120,3 +120,10 @@ def test_highway(real_data):
     truth = np.array([read_grey(path) for path in truths[470::5]])
     hits = (masks & (truth == 255)).sum()
     assert 2 * hits / (hits + (truth == 255).sum() + (masks & (truth <= 50)).sum()) > 0.95
+
+
+@pytest.mark.parametrize("level", [0, 16])
+def test_a_clip_that_is_mostly_blank_is_learned_from_the_rest(level):
+    frames, truths = film(np.repeat(WALLS[:1], 80, axis=0))
+    frames[:48], truths[:48] = level, False
+    assert f_measure(frames, truths) > 0.96
