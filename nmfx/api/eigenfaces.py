@@ -11,7 +11,7 @@ from nmfx.errors import InputError
 from nmfx.io.colour import write_png
 from nmfx.io.csv_file import write_csv
 from nmfx.io.images import Pixels, read_grey
-from nmfx.io.out_folder import filling, images_outside
+from nmfx.io.out_folder import filling
 
 MAX_VALUES = 2**29
 _SHOWN, _SIMILAR = 16, 8
@@ -43,7 +43,7 @@ def eigenfaces(
     pixels : int
         Pictures are scaled down to about this many.
     exclude : patterns
-        Files to leave out.
+        Files or folders to leave out.
     seed : int
         For the NMF parts.
     """
@@ -52,7 +52,7 @@ def eigenfaces(
     if query is not None and out is None:
         raise InputError("The results for a query are files: give `out` too.")
     root, target = Path(folder), None if out is None else Path(out)
-    paths = images_outside(target, pictures_under(root, exclude), root)
+    paths = pictures_under(root, exclude)
     faces = _read_faces(paths, pixels, root)
     asked = None if query is None else read_grey(Path(query), faces.shape[1:])
     space = face_space(faces, [path.relative_to(root).as_posix() for path in paths], rank)

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmfx.apps.pictures import as_patterns, pictures_under, read_rows, working_shape
+from nmfx.apps.pictures import as_patterns, is_excluded, narrowed, pictures_under, read_rows, working_shape
 from nmfx.apps.recognizer import Recognizer, candidates, learn, load_model
 from nmfx.errors import InputError, some
 from nmfx.io.folders import list_classes, say_skipped
-from nmfx.io.outputs import spare_inputs
 
-MAX_PICTURES, MAX_CLASSES = 50_000, 5_000
+MAX_PICTURES, MAX_CLASSES = 100_000, 5_000
 _BATCH = 512
 
 log = logging.getLogger(__name__)
@@ -64,10 +63,10 @@ def train(
         With its estimated `accuracy` and `confusion`.
     """
     choices = candidates(model, lighting, rank)
+    if out is not None and Path(out).suffix.lower() != ".npz":
+        raise InputError(f"A model is an .npz file, and {out} is not. Give --out a name such as model.npz.")
     classes = _class_files(Path(folder), exclude)
     paths = [path for files in classes.values() for path in files]
-    if out is not None:
-        spare_inputs([Path(out)], paths)
     shape = working_shape(paths, pixels)
     y = np.repeat(np.arange(len(classes)), [len(files) for files in classes.values()])
     recognizer = learn(read_rows(paths, shape), y, list(classes), shape, choices, seed)
@@ -95,30 +94,33 @@ def predict(
     reject : bool
         Label a picture "unknown" if it is far from every class. Its `runner_up` is then the nearest one.
     exclude : patterns
-        Files to leave out of the folders.
+        Files or folders to leave out.
     """
     recognizer = model if isinstance(model, Recognizer) else load_model(model)
     given = [paths] if isinstance(paths, str | Path) else paths
-    files = [file for path in given for file in _pictures_at(Path(path), exclude)]
+    files = _queries([Path(path) for path in given], exclude)
     batches = (read_rows(files[i : i + _BATCH], recognizer.shape) for i in range(0, len(files), _BATCH))
     verdicts = (verdict for rows in batches for verdict in recognizer.judge(rows, reject=reject))
     return [Prediction(str(file), *verdict) for file, verdict in zip(files, verdicts, strict=True)]
 
 
 def _class_files(folder: Path, exclude: str | Sequence[str]) -> dict[str, list[Path]]:
-    listings = list_classes(folder, as_patterns(exclude))
+    found = list_classes(folder, as_patterns(exclude))
+    listings = {label: narrowed(listing, folder, exclude) for label, listing in found.items()}
     say_skipped([path for listing in listings.values() for path in listing.skipped], folder)
-    if len(listings) < 2:
-        raise InputError(f"{folder} has one class folder, {some(listings)}. Training needs two or more.")
-    if (
-        len(listings) > MAX_CLASSES
-        or sum(len(listing.images) for listing in listings.values()) > MAX_PICTURES
-    ):
+    classes = {label: listing.images for label, listing in listings.items() if listing.images}
+    if len(classes) < 2:
+        raise InputError(f"Training needs two or more class folders with pictures, and {folder} has fewer.")
+    if len(classes) > MAX_CLASSES or sum(map(len, classes.values())) > MAX_PICTURES:
         raise InputError(
             f"{folder} has over {MAX_PICTURES:,} pictures or {MAX_CLASSES:,} classes, the limit."
         )
-    return {label: listing.images for label, listing in listings.items()}
+    return classes
 
 
-def _pictures_at(path: Path, exclude: str | Sequence[str]) -> list[Path]:
-    return pictures_under(path, exclude) if path.is_dir() else [path]
+def _queries(paths: Sequence[Path], exclude: str | Sequence[str]) -> list[Path]:
+    """The pictures at `paths`. The patterns apply to the paths too, as a shell's `*` may have made them."""
+    wanted = [path for path in paths if not is_excluded(path, exclude)]
+    if skipped := len(paths) - len(wanted):
+        log.info("Skipped %d excluded paths of the %d given.", skipped, len(paths))
+    return [file for path in wanted for file in (pictures_under(path, exclude) if path.is_dir() else [path])]

@@ -15,6 +15,8 @@ from nmfx.io.images import Shape
 
 Labels = NDArray[np.intp]
 
+_MOST_PAIRS = 2**22  # Of pictures that are compared at a time.
+
 
 class Measures(NamedTuple):
     distances: Array  # (pictures, classes)
@@ -49,8 +51,13 @@ class Eigenfaces:
         centred = X - self.mean
         Z = centred @ self.axes
         P, G = self.place(Z), self.place(self.gallery)
-        squares = _squares(P)[:, None] - 2 * P @ G.T + _squares(G)
-        distances = _root(_by_owner(np.minimum, squares, self.owners, classes, absent=np.inf))
+        # |p − g|² = |p|² + (p, 1) · (−2g, |g|²), so one product finds the nearest g.
+        left, right = np.column_stack([P, np.ones(len(P))]), np.column_stack([-2 * G, _squares(G)]).T
+        blocks = np.array_split(left, len(P) * len(G) // _MOST_PAIRS + 1)
+        nearest = [
+            _by_owner(np.minimum, rows @ right, self.owners, classes, absent=np.inf) for rows in blocks
+        ]
+        distances = _root(_squares(P)[:, None] + np.vstack(nearest))
         return Measures(distances, _root(_squares(centred) - _squares(Z)))
 
     def place(self, Z: Array) -> Array:

@@ -9,6 +9,8 @@ from nmfx.factor.loop import Array
 from nmfx.factor.principal import principal_axes, principal_scores
 from nmfx.io.images import Pixels, Shape
 
+MOST_EXACT = 4000
+
 
 @dataclass(frozen=True, repr=False)
 class FaceSpace:
@@ -52,11 +54,24 @@ def face_space(faces: Pixels, names: list[str], rank: int) -> FaceSpace:
     """The top `rank` eigenfaces of `faces` (pictures, height, width), or as many as they have."""
     mean = faces.mean(axis=0)
     centred = (faces - mean).reshape(len(faces), -1)
-    scores = principal_scores(centred, rank)
+    axes = _top_axes(centred, rank)
+    scores = centred @ axes
     # The sign of an eigenvector is arbitrary. This choice is the same on every machine.
-    scores *= np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])])
-    components = principal_axes(centred, scores).T.reshape(-1, *mean.shape)
+    signs = np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])])
+    scores, components = scores * signs, (axes * signs).T.reshape(-1, *mean.shape)
     return FaceSpace(names, mean, components, (scores**2).sum(axis=0) / np.vdot(centred, centred), scores)
+
+
+def _top_axes(X: Array, rank: int) -> Array:
+    """The first columns of V, where X = U S Vᵀ. Exact ones take cubic time, so a large X is sketched."""
+    width = 2 * rank + 20
+    if min(X.shape) <= max(MOST_EXACT, 20 * width):
+        return principal_axes(X, principal_scores(X, rank))
+    from sklearn.utils.extmath import randomized_range_finder
+
+    Q = randomized_range_finder(X, size=width, n_iter=6, random_state=0)
+    sketch = Q.T @ X
+    return principal_axes(sketch, principal_scores(sketch, rank))
 
 
 def nmf_parts(faces: Pixels, count: int, seed: int) -> Array:

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from nmfx.apps.recognizer import Recognizer
 
 _MOST_CONFUSIONS = 10
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 _exclude = click.option(
-    "--exclude", multiple=True, metavar="PATTERN", help="Leave out files such as '*Ambient*'. Repeatable."
+    "--exclude", multiple=True, metavar="PATTERN", help="Leave out files or folders: '*Ambient*'. Repeatable."
 )
 
 
@@ -78,7 +79,7 @@ def _summary(recognizer: "Recognizer") -> Iterator[str]:
 
 
 @main.command(epilog="Example: nmfx predict model.npz faces/view1 photo.jpg > labels.csv")
-@click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("model", type=_FILE)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=EXISTING)
 @click.option("--reject", is_flag=True, help="Label a picture unknown if it is far from every class.")
 @_exclude
@@ -99,9 +100,7 @@ def predict(model: Path, paths: tuple[Path, ...], seed: int, **options: Any) -> 
 @main.command(epilog="Example: nmfx eigenfaces faces --out eigen --query faces/view1/1.png")
 @click.argument("folder", type=EXISTING)
 @click.option("--out", required=True, type=OUT_FOLDER, help="The folder for the results.")
-@click.option(
-    "--query", type=EXISTING, metavar="IMAGE", help="A picture to rebuild, and to find the like of."
-)
+@click.option("--query", type=_FILE, metavar="IMAGE", help="A picture to rebuild, and to find the like of.")
 @click.option("-k", "--rank", default=100, show_default=True, help="The most eigenfaces to keep.")
 @_pixels(16384)
 @_exclude

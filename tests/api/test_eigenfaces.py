@@ -5,6 +5,7 @@ from PIL import Image
 from sklearn.decomposition import PCA
 
 import nmfx
+from nmfx.apps import face_space
 from nmfx.apps.face_space import nmf_parts
 
 FACES = np.random.default_rng(0).integers(0, 256, (6, 12, 9), np.uint8)
@@ -76,3 +77,20 @@ def test_bad_input_is_refused_before_anything_is_written(run, folder, tmp_path):
         Image.fromarray(FACES[0]).save(path)
     assert "two different pictures" in run("eigenfaces", folder / "sub", *out, code=2).stderr
     assert not out[1].exists()
+
+
+def test_pictures_in_the_output_folder_still_count(folder):
+    for _ in range(2):
+        assert nmfx.eigenfaces(folder, folder / "sub", rank=1).names == NAMES
+
+
+def test_a_large_set_is_sketched_and_comes_close_to_the_exact_answer(monkeypatch):
+    rng = np.random.default_rng(0)
+    values = 128 + (rng.normal(size=(700, 80)) / np.arange(1, 81)) @ rng.normal(0, 20, (80, 900))
+    faces = values.clip(0, 255).astype(np.uint8).reshape(700, 30, 30)
+    exact = face_space.face_space(faces, [], 5)
+    monkeypatch.setattr(face_space, "MOST_EXACT", 0)
+    sketched = face_space.face_space(faces, [], 5)
+    assert not np.array_equal(sketched.components, exact.components)
+    np.testing.assert_allclose(sketched.components, exact.components, atol=1e-5)
+    np.testing.assert_allclose(sketched.shares, exact.shares)

@@ -129,7 +129,6 @@ def test_bad_training_input_is_refused(run, faces, tmp_path):
     assert "no class folders" in run("train", faces / "view1", *out, code=2).stderr
     assert "two or more" in run("train", faces, *out, "--exclude", "view[2-5]", code=2).stderr
     assert "--model" in run("train", faces, *out, "-k", 5, code=2).stderr
-    assert "is an input" in run("train", faces, "--out", faces / "view1/1.png", code=2).stderr
     (few(faces, tmp_path / "few", a=2, b=2) / "b/bad.png").write_text("no picture")
     assert "bad.png" in run("train", tmp_path / "few", *out, code=2).stderr
     assert not out[1].exists()
@@ -154,3 +153,24 @@ def test_real_faces(real_data, name, least):
         real_data / name, exclude=["*Ambient*", *(f"{p.parent.name}/{p.name}" for p in queries)]
     )
     assert accuracy(nmfx.predict(trained, queries)) >= least
+
+
+def test_a_model_replaces_no_file_of_another_kind(run, faces, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert ".npz" in run("train", faces, "--out", tmp_path / "notes.txt", code=2).stderr
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_exclude_leaves_out_folders_and_given_files(faces, model, tmp_path):
+    new = faces.parent / "new"
+    assert {Path(p.path).parent.name for p in nmfx.predict(model, new, exclude="view[2-5]")} == {"view1"}
+    assert len(nmfx.predict(model, new.glob("view1/*"), exclude="21.png")) == 3
+    folder = few(faces, tmp_path, **{"a": 2, "b": 2, "b/blurred": 3})
+    assert nmfx.train(folder, exclude="blurred").confusion.sum() == 4
+
+
+def test_the_figures_of_eigenfaces_are_no_class(faces, tmp_path):
+    folder = few(faces, tmp_path, a=2, b=2)
+    nmfx.eigenfaces(folder, folder / "eigen")
+    assert nmfx.train(folder).labels == ["a", "b"]
+    assert len(nmfx.eigenfaces(folder).names) == 4

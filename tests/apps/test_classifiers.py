@@ -1,10 +1,14 @@
+import tracemalloc
+
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from nmfx.apps import classifiers
+from nmfx.apps.classifiers import fit_eigenfaces
 from nmfx.apps.pictures import LIGHTINGS
 from nmfx.apps.recognizer import candidates, learn
 from nmfx.apps.selection import NEVER_HELD_OUT, Validation, assign_folds
@@ -110,3 +114,14 @@ def test_blank_and_repeated_pictures_give_finite_scores(levels, choices):
     rows = np.repeat(np.uint8(levels)[:, None], 4, axis=1)
     verdicts = learn(rows, np.array([0, 0, 1, 1]), "ab", (2, 2), choices, 0).judge(rows)
     assert all(0 <= verdict.score <= 1 and verdict.label != verdict.runner_up for verdict in verdicts)
+
+
+def test_many_pictures_are_compared_without_a_table_of_all_pairs():
+    X, y = np.random.default_rng(0).normal(size=(6000, 3)), np.repeat([0, 1], 3000)
+    classifier = fit_eigenfaces(X, y, 3)
+    tracemalloc.start()
+    distances = classifier.measure(X + 1, 2).distances
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * len(X) ** 2 / 4
+    np.testing.assert_allclose(distances[:, 1], KDTree(X[3000:]).query(X + 1)[0], atol=1e-9)
