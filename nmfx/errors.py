@@ -1,7 +1,9 @@
 """The one error that means "your input is at fault", and help in wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -21,3 +23,14 @@ def some(names: Iterable[object], most: int = 5) -> str:
     texts = [str(name) for name in names]
     rest = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put `source` in front of a refusal, if it is a file's name and not the data itself."""
+    try:
+        yield
+    except InputError as error:
+        if not isinstance(source, str | Path):
+            raise
+        raise InputError(f"{source}: {error}") from None

@@ -1,8 +1,8 @@
 """Find the topics of a collection of documents, or label documents with topics that were found before."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from nmfx.apps.text.methods import METHODS
 from nmfx.apps.text.model import TopicModel, learn
 from nmfx.apps.text.stop_words import ENGLISH
 from nmfx.apps.text.words import count_words
-from nmfx.errors import InputError, some, suggest
+from nmfx.errors import InputError, naming, some, suggest
 from nmfx.factor.loop import Array
 from nmfx.io.atomic import write_text
 from nmfx.io.csv_file import write_csv
@@ -95,7 +95,7 @@ def topics(
     documents, listed = _documents(source, column, id_column), _word_list(stop_words)
     unwanted = {*count_words(listed.texts)[1], *(ENGLISH if english_stop_words else ())}
     with _folder(out, [*documents.files, *listed.files]) as draft:
-        with _naming(source):
+        with naming(source):
             model, mixtures = learn(
                 documents.texts,
                 k,
@@ -144,14 +144,6 @@ def _word_list(words: Source | None) -> Documents:
 
 def _folder(out: str | Path | None, inputs: Sequence[Path]) -> AbstractContextManager[Path | None]:
     return nullcontext() if out is None else filling(Path(out), "topics", _OUTPUTS, inputs)
-
-
-@contextmanager
-def _naming(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}" if isinstance(source, str | Path) else str(error)) from None
 
 
 def _finish(found: Topics, folder: Path | None, terms: int) -> Topics:
