@@ -34,7 +34,7 @@ def video_clip(path: Path) -> Clip:
     require(f"Reading {path} as a video")
     with _stream(path) as stream:
         # DV, DVDs and many recorders store pixels that are not square.
-        shape = (stream.height, max(round(stream.width * (stream.sample_aspect_ratio or 1)), 1))
+        shape = (stream.cctx.height, max(round(stream.cctx.width * (stream.sample_aspect_ratio or 1)), 1))
         check_size(shape, path)
         times, rate = _frame_times(stream, path), stream.guessed_rate or Fraction(25)
     clip = Clip(partial(_frames, path, shape), len(times), rate, [path])
@@ -50,12 +50,12 @@ def recording(path: Path, shape: Shape, rate: Fraction) -> Iterator[Callable[[Pi
 
     # 4:2:0 needs even sides.
     padding = ((0, shape[0] % 2), (0, shape[1] % 2), (0, 0))
-    with av.open(str(path.resolve()), "w", options={"movflags": "faststart"}) as container:
+    with av.open(path, "w", options={"movflags": "faststart"}) as container:
         options = {"preset": "ultrafast", "crf": "20"}
         stream = container.add_stream("libx264", rate.limit_denominator(10**5), options)
-        stream.height, stream.width = (side + side % 2 for side in shape)
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.colorspace = _BT601
+        codec = stream.cctx
+        codec.height, codec.width = (side + side % 2 for side in shape)
+        codec.pix_fmt, codec.colorspace = "yuv420p", _BT601
         converter = av.video.reformatter.VideoReformatter()
 
         def add(pixels: Pixels) -> None:
@@ -72,11 +72,11 @@ def _stream(path: Path) -> Iterator[Any]:
     import av
 
     try:
-        with av.open(str(path.resolve()), metadata_errors="replace") as container:
+        with av.open(path) as container:
             # FFmpeg would show a text file as a film of a terminal.
             if not container.streams.video or container.format.name == "tty":
                 raise InputError(f"{path} holds no video. Give a video file, or a folder of frames.")
-            if container.streams.video[0].codec_context is None:
+            if container.streams.video[0].cctx is None:
                 raise InputError(f"{path} is in a codec that PyAV lacks. Convert it.")
             yield container.streams.video[0]
     except av.FFmpegError as error:
@@ -116,7 +116,7 @@ def _ends_early(stream: Any, end: float, count: int) -> bool:
 
 def _frames(path: Path, shape: Shape) -> Iterator[Frame]:
     with _stream(path) as stream:
-        stream.thread_type = "AUTO"
+        stream.cctx.thread_type = "AUTO"
         number = 0
         for number, frame in enumerate(stream.container.decode(stream), 1):
             yield Frame(number, partial(_pixels, frame, shape))
