@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmfx.apps.pictures import as_patterns, is_excluded, narrowed, pictures_under, read_rows, working_shape
+from nmfx.apps.pictures import as_patterns, pictures_under, read_rows, working_shape
 from nmfx.apps.recognizer import Recognizer, candidates, learn, load_model
 from nmfx.errors import InputError, some
-from nmfx.io.folders import list_classes, say_skipped
+from nmfx.io.folders import is_excluded, list_classes, say_skipped
 
 MAX_PICTURES, MAX_CLASSES = 100_000, 5_000
 _BATCH = 512
@@ -105,10 +105,9 @@ def predict(
 
 
 def _class_files(folder: Path, exclude: str | Sequence[str]) -> dict[str, list[Path]]:
-    found = list_classes(folder, as_patterns(exclude))
-    listings = {label: narrowed(listing, folder, exclude) for label, listing in found.items()}
+    listings = list_classes(folder, as_patterns(exclude))
     say_skipped([path for listing in listings.values() for path in listing.skipped], folder)
-    classes = {label: listing.images for label, listing in listings.items() if listing.images}
+    classes = {label: listing.images for label, listing in listings.items()}
     if len(classes) < 2:
         raise InputError(f"Training needs two or more class folders with pictures, and {folder} has fewer.")
     if len(classes) > MAX_CLASSES or sum(map(len, classes.values())) > MAX_PICTURES:
@@ -120,7 +119,7 @@ def _class_files(folder: Path, exclude: str | Sequence[str]) -> dict[str, list[P
 
 def _queries(paths: Sequence[Path], exclude: str | Sequence[str]) -> list[Path]:
     """The pictures at `paths`. The patterns apply to the paths too, as a shell's `*` may have made them."""
-    wanted = [path for path in paths if not is_excluded(path, exclude)]
+    wanted = [path for path in paths if not is_excluded(path, as_patterns(exclude))]
     if skipped := len(paths) - len(wanted):
         log.info("Skipped %d excluded paths of the %d given.", skipped, len(paths))
     return [file for path in wanted for file in (pictures_under(path, exclude) if path.is_dir() else [path])]

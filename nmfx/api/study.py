@@ -5,16 +5,16 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nmfx.errors import InputError
-from nmfx.io.atomic import write_text
 from nmfx.study import machine
 from nmfx.study.config_file import Overrides, dump_config, load_config
 from nmfx.study.estimate import Estimate, estimate
 from nmfx.study.experiments import configured, plan
-from nmfx.study.folder import Folder, locked
+from nmfx.study.folder import Folder, keep_apart, locked
 from nmfx.study.ingest import Ingester, Inputs
 from nmfx.study.pools import InProcess, Processes, available_cores
 from nmfx.study.progress import Progress, silent
@@ -41,7 +41,8 @@ class Summary:
     failures : list of (cell, run, cause)
         The runs that failed. The next call tries them again.
     tables : list of Table
-        The tables that were written. Each has a `name`, and its CSV's contents as `frame`.
+        The tables that were written: none if `replicate` finds them up to date. Each has a `name`, and its
+        CSV's contents as `frame`.
     claims : list of dict
         The rows of claims.csv.
     """
@@ -81,13 +82,21 @@ class Study:
     ) -> None:
         self.config = load_config(config, overrides)
         self.out = Path(out) if out else Path("results", Path(config).stem)
+        self._owns_config = Path(config).resolve() == (self.out / "config.yaml").resolve()
+        if jobs is not None and jobs < 1:
+            raise InputError(f"jobs is {jobs}, but should be 1 or more.")
+        keep_apart(self.out, [Path(dataset.source) for dataset in self.config.datasets.values()])
         self.jobs, self._scheduler, self._progress = jobs or available_cores(), scheduler, progress
 
     def replicate(self) -> Summary:
         """Every step that the config has, in order."""
+        if not configured(self.config):
+            raise InputError(
+                "The config has nothing to run. Add a `sweep`, `classify` or `compress` section."
+            )
         with self._opened(configured(self.config)) as session:
             summary = self._run(session)
-            if not any(session.store.done(cell) for cells in session.cells.values() for cell in cells):
+            if not any(session.store.done(cell) for cell in chain(*session.cells.values())):
                 return summary
             if not all(session.folder.is_current(step, session.stamp()) for step in ("stats", "report")):
                 summary.tables = self._write(session, report=True)
@@ -95,7 +104,8 @@ class Study:
 
     def ingest(self) -> Summary:
         """Images into class matrices."""
-        with self._opened([]):
+        with self._opened([]) as session:
+            session.record(keep_file=self._owns_config)
             return Summary(self.out)
 
     def sweep(self) -> Summary:
@@ -148,16 +158,14 @@ class Study:
             inputs = self._inputs(names)
             cells = plan(self.config, inputs, names)
             resolved = dump_config(self.config, self.out)
-            write_text(self.out / "config.yaml", resolved)
-            folder.note(
-                **machine.details(),
-                jobs=self.jobs,
-                inputs=folder.manifest.get("inputs", {}) | inputs.digests(),
-            )
+            folder.note(**machine.details(), jobs=self.jobs)
             yield Session(folder, self.config, resolved, inputs, cells, Store(self.out))
 
     def _run(self, session: Session) -> Summary:
         summary = Summary(self.out)
+        session.record(keep_file=self._owns_config)
+        if any(len(session.store.done(cell)) < cell.runs for cell in chain(*session.cells.values())):
+            session.folder.retire("stats", "report")
         with closing(self._pool()) as pool:
             for name, cells in session.cells.items():
                 try:
@@ -186,9 +194,12 @@ class Study:
         from nmfx.report.results import Results
         from nmfx.report.tables import write_tables
 
+        results = Results(session)
+        session.record(keep_file=self._owns_config)
         for name in session.cells:
             session.export(name)
-        results = Results(session)
+        if not (report or session.folder.is_current("report", session.stamp())):
+            session.folder.retire("report")
         tables, files = write_tables(results)
         session.folder.wrote("stats", files, session.stamp())
         if report:

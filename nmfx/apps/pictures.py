@@ -10,9 +10,8 @@ import numpy as np
 
 from nmfx.errors import InputError, some
 from nmfx.factor.loop import Array
-from nmfx.io.folders import Listing, list_images, read_columns, say_skipped
+from nmfx.io.folders import list_images, read_columns, say_skipped
 from nmfx.io.images import Pixels, Shape, read_shape
-from nmfx.io.out_folder import written_by
 
 log = logging.getLogger(__name__)
 
@@ -23,27 +22,11 @@ def as_patterns(exclude: str | Sequence[str]) -> Sequence[str]:
 
 def pictures_under(folder: Path, exclude: str | Sequence[str] = ()) -> list[Path]:
     """The pictures in `folder` and below, in natural order."""
-    listing = narrowed(list_images(folder, as_patterns(exclude)), folder, exclude)
+    listing = list_images(folder, as_patterns(exclude))
     if not listing.images:
         raise InputError(f"{folder} holds no pictures{' that are not excluded' if exclude else ''}.")
     say_skipped(listing.skipped, folder)
     return listing.images
-
-
-def narrowed(listing: Listing, folder: Path, exclude: str | Sequence[str]) -> Listing:
-    """The `listing` of `folder`, less its excluded subfolders and the figures of `nmfx eigenfaces`."""
-    parents = {path.parent for path in listing.images}
-    figures = {parent / name for parent in parents for name in written_by("eigenfaces", parent)}
-    kept = Listing(images=[], skipped=list(listing.skipped))
-    for path in listing.images:
-        above = path.relative_to(folder).parents
-        unwanted = path in figures or any(is_excluded(parent, exclude) for parent in above)
-        (kept.skipped if unwanted else kept.images).append(path)
-    return kept
-
-
-def is_excluded(path: Path, exclude: str | Sequence[str]) -> bool:
-    return any(path.match(pattern) for pattern in as_patterns(exclude) if pattern not in ("", "."))
 
 
 def working_shape(paths: Sequence[Path], pixels: int) -> Shape:

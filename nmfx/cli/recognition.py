@@ -92,8 +92,6 @@ def predict(model: Path, paths: tuple[Path, ...], seed: int, **options: Any) -> 
     """
     from nmfx.io.csv_file import print_csv
 
-    # A file's name need not be valid in the terminal's encoding.
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     print_csv(sys.stdout, ["path", "label", "score", "runner_up"], nmfx.predict(model, paths, **options))
 
 

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from nmfx.errors import InputError, some
 from nmfx.io.images import SUFFIXES, Pixels, Shape, read_grey, read_shape
 from nmfx.io.names import natural_key
+from nmfx.io.out_folder import STUDY_MARK, written_by
 
 MAX_MATRIX_VALUES = 2**31
 _BATCH = 8  # Handing a thread one small picture would take as long as decoding it.
@@ -30,15 +30,20 @@ class Listing:
 
 
 def list_images(folder: Path, exclude: Sequence[str] = ()) -> Listing:
-    """Look through `folder` and below. `exclude` holds patterns for a file's name or the end of its path."""
+    """Look through `folder` and below. `exclude` holds patterns for a name or the end of a path."""
     _require_folder(folder)
-    listing = Listing(images=[], skipped=[])
-    for parent, folders, files in os.walk(folder, onerror=_raise):
-        folders[:] = sorted((name for name in folders if not _is_hidden(name)), key=natural_key)
+    listing, seen = Listing(images=[], skipped=[]), {folder.resolve()}
+    for parent, folders, files in os.walk(folder, onerror=_raise, followlinks=True):
+        below = [Path(parent, name) for name in sorted(folders, key=natural_key)]
+        listing.skipped.extend(path for path in below if is_excluded(path, exclude))
+        # A link may lead to a folder that is listed already, even to one above it.
+        folders[:] = [path.name for path in below if _is_open(path, exclude) and _is_new(path, seen)]
+        figures = written_by("eigenfaces", Path(parent))
         for name in sorted(files, key=natural_key):
             path = Path(parent, name)
-            wanted = path.suffix.lower() in SUFFIXES and not _is_hidden(name) and not _matches(path, exclude)
-            (listing.images if wanted else listing.skipped).append(path)
+            unwanted = _is_hidden(name) or name in figures or is_excluded(path, exclude)
+            is_image = path.suffix.lower() in SUFFIXES and not unwanted
+            (listing.images if is_image else listing.skipped).append(path)
     return listing
 
 
@@ -46,14 +51,18 @@ def list_classes(root: Path, exclude: Sequence[str] = ()) -> dict[str, Listing]:
     """Each subfolder of `root` that holds pictures is a class. They come in natural order."""
     _require_folder(root)
     entries = sorted(root.iterdir(), key=lambda path: natural_key(path.name))
-    folders = [path for path in entries if path.is_dir() and not _is_hidden(path.name)]
-    listings = {path.name: list_images(path, exclude) for path in folders if not _matches(path, exclude)}
+    folders = [path for path in entries if path.is_dir() and _is_open(path, exclude)]
+    listings = {path.name: list_images(path, exclude) for path in folders}
     classes = {name: listing for name, listing in listings.items() if listing.images}
     if not classes:
         raise InputError(f"{root} has no class folders with pictures. Put each class in its own subfolder.")
     if others := [path.name for path in entries if path.name not in classes]:
         log.info("Not classes, in %s: %s", root, some(others))
     return classes
+
+
+def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
+    return any(path.match(pattern) for pattern in patterns if pattern not in ("", "."))
 
 
 def say_skipped(skipped: Sequence[Path], where: Path) -> None:
@@ -113,8 +122,15 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
-def _matches(path: Path, patterns: Sequence[str]) -> bool:
-    return any(fnmatch(path.name, pattern) or path.match(pattern) for pattern in patterns if pattern)
+def _is_open(folder: Path, exclude: Sequence[str]) -> bool:
+    """Whether to look inside. A study's figures are not data."""
+    return not (_is_hidden(folder.name) or is_excluded(folder, exclude) or (folder / STUDY_MARK).exists())
+
+
+def _is_new(folder: Path, seen: set[Path]) -> bool:
+    is_new = (real := folder.resolve()) not in seen
+    seen.add(real)
+    return is_new
 
 
 def _raise(error: OSError) -> None:

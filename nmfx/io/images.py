@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, TiffImagePlugin
 
-from nmfx.errors import InputError
+from nmfx.errors import InputError, naming
 
 Shape = tuple[int, int]
 Pixels = NDArray[np.uint8]
@@ -22,6 +22,7 @@ SUFFIXES = frozenset(
 )
 _FORMATS = ("PNG", "JPEG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
 _SIDEWAYS = (5, 6, 7, 8)  # The EXIF orientations that swap height and width.
+_DIMMEST = 16  # Floats that stay below this are more likely a bright 0-1 picture than a black 0-255 one.
 
 # Pillow warns from 89 megapixels. The limit that counts is MAX_PIXELS.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -29,7 +30,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 def read_grey(path: Path, size: Shape | None = None) -> Pixels:
     """The upright picture, on white where it is transparent, resized to (height, width) if given."""
-    with opened(path) as image:
+    with opened(path) as image, naming(path):
         grey = _grey(image)
     return grey if size is None else resize(grey, size)
 
@@ -49,6 +50,12 @@ def opened(path: Path) -> Iterator[Image.Image]:
     with _header(path) as image:
         ImageOps.exif_transpose(image, in_place=True)
         yield image
+
+
+def is_negative(image: Image.Image) -> bool:
+    """Whether 0 is white, as a TIFF may say. Pillow inverts such a picture only up to 8 bits."""
+    photometric = getattr(image, "tag_v2", {}).get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION)
+    return photometric == 0 and image.mode.startswith(("I", "F"))
 
 
 def resize(grey: Pixels, size: Shape) -> Pixels:
@@ -83,7 +90,7 @@ def _header(path: Path) -> Iterator[Image.Image]:
             raise
         except Image.DecompressionBombError:
             raise too_large from None
-        except (OSError, ValueError, SyntaxError, EOFError) as error:
+        except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
             cause = "its format is unknown" if isinstance(error, Image.UnidentifiedImageError) else error
             raise InputError(f"{path} cannot be read as an image: {cause}. Replace or remove it.") from None
 
@@ -91,7 +98,8 @@ def _header(path: Path) -> Iterator[Image.Image]:
 def _grey(image: Image.Image) -> Pixels:
     if image.mode.startswith(("I", "F")):
         values = np.nan_to_num(np.asarray(image, dtype=np.float64))
-        return np.rint(np.clip(values * (255 / _white(image, values)), 0, 255)).astype(np.uint8)
+        grey = np.rint(np.clip(values * (255 / _white(image, values)), 0, 255)).astype(np.uint8)
+        return 255 - grey if is_negative(image) else grey
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image.convert("L"))
@@ -102,7 +110,13 @@ def _white(image: Image.Image, values: NDArray[np.float64]) -> float:
     bits = getattr(image, "tag_v2", {}).get(TiffImagePlugin.BITSPERSAMPLE, (16,))[0]
     if image.mode != "F" and bits <= 16:
         return 2**bits - 1
-    # Floats and 32-bit integers declare no white: take the first usual range that holds them. Filters
-    # overshoot 1 and 255 a little, and that must not darken the whole picture.
-    usual = (1, 255, 2**16 - 1) if image.mode == "F" else (255, 2**16 - 1)
-    return next((white for white in usual if values.max() <= 1.5 * white), 2**31 - 1)
+    # Floats and 32-bit integers declare no white. Filters overshoot the usual ones a little.
+    peak, is_float = values.max(), image.mode == "F"
+    if is_float and peak <= 1.5:
+        return 1
+    if (_DIMMEST if is_float else 0) <= peak <= 1.5 * 255:
+        return 255
+    raise InputError(
+        f"Its 32-bit values reach {peak:g}, so it is not clear which value is white. "
+        "Scale them to 0-1 or 0-255, or save it with 8 or 16 bits."
+    )

@@ -9,6 +9,8 @@ from nmfx.errors import InputError, some
 from nmfx.io.atomic import write_text
 from nmfx.io.outputs import spare_inputs
 
+STUDY_MARK = ".nmfx-study"
+
 
 @contextmanager
 def filling(out: Path, tool: str, patterns: Sequence[str], inputs: Iterable[Path]) -> Iterator[Path]:
@@ -20,7 +22,9 @@ def filling(out: Path, tool: str, patterns: Sequence[str], inputs: Iterable[Path
     spare_inputs([out / name for name in earlier], [path for path in inputs if _is_within(path, out)])
     ours = written_by(tool, out)
     if others := [name for name in earlier if name not in ours]:
-        raise InputError(f"{out} holds {some(others, 3)}, which nmfx did not write. Choose another --out.")
+        raise InputError(
+            f"{out} holds {some(others, 3)}, which `nmfx {tool}` did not write. Choose another --out."
+        )
     is_new = not out.exists()
     out.mkdir(parents=True, exist_ok=True)
     try:

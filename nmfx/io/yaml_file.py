@@ -36,6 +36,8 @@ def parse(text: str, *, source: str) -> Any:
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         remedies = "".join(f" {remedy}" for culprit, remedy in _PASTED.items() if culprit in text)
+        if "alias" in f"{error.context} {error.problem}":
+            remedies += " Put a pattern that starts with * in quotes."
         raise InputError(f"{source}{line}: {error.problem}.{remedies}") from None
     except (YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{source} is not valid YAML: {str(error).splitlines()[0]}.") from None

@@ -75,7 +75,7 @@ def write_report(results: Results, tables: list[Table]) -> list[Path]:
 def _judge(results: Results, tables: list[Table]) -> list[dict[str, object]]:
     rows = []
     for claim in multiscale_claims.CLAIMS + imf_claims.CLAIMS:
-        finding = claim.judge(results, tables)
+        finding = claim.assess(results, tables)
         about: dict[str, object] = {
             "claim": claim.number,
             "statement": claim.statement,

@@ -21,7 +21,7 @@ Judge = Callable[[pd.DataFrame, float], Finding]
 
 
 def _needs(
-    *choices: Sequence[str], ranks: int = 1
+    *choices: Sequence[str], ranks: int = 1, retries: bool = False
 ) -> Callable[[Judge], Callable[[Results, list[Table]], Finding]]:
     """Give a judge alpha, and the runs of every choice of methods that has been run in full."""
 
@@ -35,6 +35,9 @@ def _needs(
                 return untested(
                     f"compress with {' and '.join(choices[-1])}" + f" at {ranks} ranks" * (ranks > 1)
                 )
+            settings = results.config.compress
+            if retries and settings and len(settings.probabilities) * settings.trials == 1:
+                return untested("compress with more than one trial allowed")
             return judge(rows[rows["method"].isin(methods)], results.config.stats.alpha)
 
         return checked
@@ -42,7 +45,8 @@ def _needs(
     return decorate
 
 
-_any_variant = _needs(*([variant] for variant in VARIANTS))
+_EACH = [[variant] for variant in VARIANTS]
+_any_variant = _needs(*_EACH)
 
 
 def _means(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
@@ -143,14 +147,14 @@ def _monotone(rows: pd.DataFrame, alpha: float) -> Finding:
     return count(rows["rises"] == 0, ALL, "runs never rise", more)
 
 
-@_any_variant
+@_needs(*_EACH, retries=True)
 def _trials_only_early(rows: pd.DataFrame, alpha: float) -> Finding:
     late = rows["late_retrials"]
     more = f"After five iterations, {span(late, '.0%')} of a run's quantizations need a second trial."
     return count(_if_known(late <= 0.05, late), ALL, "runs all but stop retrying", more)
 
 
-@_needs(*_FAMILIES)
+@_needs(*_FAMILIES, retries=True)
 def _fewer_trials(rows: pd.DataFrame, alpha: float) -> Finding:
     trials = _means(rows, "mean_trials")
     ratio = pd.concat(
@@ -171,6 +175,7 @@ _EQUAL_SIZE = (
 CLAIMS = [
     Claim(
         8,
+        "compress",
         "IMF is 17-19 times smaller than NMF, and 7-9 times smaller than gzipped NMF.",
         "Its tables have 16 to 19, and 7 to 9, against decimal text.",
         rule("An image and rank agree if flooradapt's rounded ratios are at least 16 and 7.", ALL),
@@ -178,6 +183,7 @@ CLAIMS = [
     ),
     Claim(
         9,
+        "compress",
         "IMF's SNR is within 1-3 dB, or 5-10%, of NMF's.",
         "flooradapt loses 1.0 to 3.1 dB (Tables 2 and 3).",
         rule("An image and rank agree if flooradapt loses at most 3 dB or at most 10%.", ALL),
@@ -185,6 +191,7 @@ CLAIMS = [
     ),
     Claim(
         10,
+        "compress",
         "Adapting the steps helps.",
         "Adapting raises the SNR in 34 of 44 cells; not for the floor quantizer on Peppers.",
         rule(_EQUAL_SIZE, ALL),
@@ -192,6 +199,7 @@ CLAIMS = [
     ),
     Claim(
         11,
+        "compress",
         "flooradapt is the best variant.",
         "It has the best SNR on Barbara, but is below floorrand at 10 of 11 ranks on Peppers.",
         rule(_EQUAL_SIZE, ALL),
@@ -199,6 +207,7 @@ CLAIMS = [
     ),
     Claim(
         12,
+        "compress",
         "Over 90% of the runs lie within 1 dB of their mean.",
         _STATED,
         rule(f"Each image, rank and variant is a case. It needs {_LEAST_FOR_A_TENTH} runs.", ALL),
@@ -206,6 +215,7 @@ CLAIMS = [
     ),
     Claim(
         13,
+        "compress",
         "Differencing the sequence makes it larger.",
         _STATED,
         rule("The first run of each image, rank and variant is a case.", ALL),
@@ -213,6 +223,7 @@ CLAIMS = [
     ),
     Claim(
         14,
+        "compress",
         "The divergence falls monotonically.",
         _STATED,
         rule("A run agrees if no iteration raises the divergence by over 0.001%.", ALL),
@@ -220,6 +231,7 @@ CLAIMS = [
     ),
     Claim(
         15,
+        "compress",
         "Trials are needed only in the first five iterations.",
         _STATED,
         rule("A run agrees if at most 5% of its later quantizations need a second trial.", ALL),
@@ -227,6 +239,7 @@ CLAIMS = [
     ),
     Claim(
         16,
+        "compress",
         "Fewer trials are needed when the steps adapt.",
         _STATED,
         rule(

@@ -114,6 +114,7 @@ _PAIRED = (
 CLAIMS = [
     Claim(
         1,
+        "sweep",
         "From a random start, multiscale is faster under stopConverged.",
         "12 of 12 cells are faster (Tables 7 and 9).",
         rule(_FASTER, ALL),
@@ -121,6 +122,7 @@ CLAIMS = [
     ),
     Claim(
         2,
+        "sweep",
         "From a random start, multiscale is mostly faster under stopStandard.",
         "10 of 12 cells are faster (Tables 1 and 3).",
         rule(_FASTER, MOST),
@@ -128,6 +130,7 @@ CLAIMS = [
     ),
     Claim(
         3,
+        "sweep",
         "From the QR start, multiscale mostly is not faster.",
         "20 of 24 cells are not faster (Tables 1, 3, 7 and 9).",
         rule(_FASTER, MOST),
@@ -135,6 +138,7 @@ CLAIMS = [
     ),
     Claim(
         4,
+        "sweep",
         "For the standard approach, the QR start is faster than a random one.",
         "20 of 24 cells are faster (Tables 5, 6, 11 and 12).",
         rule(_FASTER, MOST),
@@ -142,6 +146,7 @@ CLAIMS = [
     ),
     Claim(
         5,
+        "sweep",
         "From a random start, the mean error of multiscale is much lower.",
         "12 of 12 cells are much lower: 0.17 to 0.62 of the standard error (Tables 13 and 14).",
         rule("Much lower is at most two thirds of the standard approach's pooled mean error.", ALL),
@@ -149,6 +154,7 @@ CLAIMS = [
     ),
     Claim(
         6,
+        "classify",
         "Multiscale does not lower accuracy on concepts.",
         "0 of 12 cells differ significantly (Table 15).",
         rule(f"{_PAIRED} Every data set that is not named faces counts.", ALL),
@@ -156,6 +162,7 @@ CLAIMS = [
     ),
     Claim(
         7,
+        "classify",
         "Multiscale lowers accuracy on faces in some cells, most at the deepest level.",
         "6 of 12 cells differ significantly, by up to 12.4 points at level 3 (Table 16).",
         f"{_PAIRED} Replicated if a cell loses and the deepest level has the worst mean change, "

@@ -45,7 +45,8 @@ def _errors(dataset: str, topic: str, about: str, rows: pd.DataFrame) -> Plot:
         ax.set_xlabel("iteration")
         if not (cell := select(rows, protocol=protocol, init=init, k=k, level=level)).empty:
             _draw_typical_run(ax, cell)
-    axes[0, 0].legend(frameon=False, fontsize=8)
+    if drawn := [ax for ax in axes.flat if ax.lines]:
+        drawn[0].legend(frameon=False, fontsize=8)
     figure.supylabel("relative error", fontsize=9)
     caption = f"Error by iteration at level {level} ({about}). Each run shown is a median one."
     return Plot(dataset, topic, caption, figure)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from nmfx.report.results import Results
+from nmfx.report.results import Results, select
 from nmfx.report.table import Table
 
 REPLICATED, PARTLY, NOT_REPLICATED = "replicated", "partly", "not replicated"
@@ -24,10 +24,26 @@ class Finding:
 @dataclass(frozen=True)
 class Claim:
     number: int
+    experiment: str
     statement: str
     paper: str
     rule: str
     judge: Callable[[Results, list[Table]], Finding]
+
+    def assess(self, results: Results, tables: list[Table]) -> Finding:
+        """The judge's finding, unless cells that could overturn it have hardly been run."""
+        finding, plan = self.judge(results, tables), getattr(results, self.experiment).plan
+        if finding.verdict == NOT_TESTED:
+            return finding
+        if self.experiment == "compress":
+            plan, least = plan[plan["method"] != "codec"], LEAST_RUNS
+        else:
+            plan = select(plan, solver="als")
+            least = plan["planned"].clip(upper=LEAST_RUNS)  # A QR start is run once.
+        if short := int((plan["stored"] < least).sum()):
+            lack = f"{short} of the {len(plan)} cells of {self.experiment} have too few runs."
+            return Finding(TOO_FEW, f"{lack} So far: {finding.evidence}")
+        return finding
 
 
 def untested(needs: str) -> Finding:

@@ -13,7 +13,7 @@ from nmfx.io import yaml_file
 from nmfx.study.config import SAMPLE, Config, Section
 
 SHIPPED = ("demo", "paper", "available")
-Overrides = Sequence[str] | Mapping[str, Any]
+Overrides = str | Sequence[str] | Mapping[str, Any]
 
 
 def data_folder() -> Path:
@@ -24,19 +24,20 @@ def load_config(name: str | Path, overrides: Overrides = ()) -> Config:
     """The config in a file, or the shipped one of that name. An override is `key.path=value`."""
     path = _find(str(name))
     content = yaml_file.read_mapping(path)
+    overrides = [overrides] if isinstance(overrides, str) else overrides
     for key, value in overrides.items() if isinstance(overrides, Mapping) else map(_parse, overrides):
         content = _with(content, key.split("."), value)
     try:
         config = Config.model_validate(content)
     except ValidationError as error:
         raise InputError(f"{name}{' with --set' if overrides else ''}: {_explain(error)}") from None
-    base = data_folder() if path.parent.samefile(_shipped_folder()) else path.parent
-    return with_paths(config, lambda source: os.path.abspath(base / Path(source).expanduser()))  # noqa: PTH100
+    base = data_folder() if path.parent.samefile(_shipped_folder()) else path.resolve().parent
+    return with_paths(config, lambda source: os.path.abspath(base.resolve() / Path(source).expanduser()))  # noqa: PTH100
 
 
 def dump_config(config: Config, folder: Path) -> str:
     """YAML that means the same when it is saved in `folder`."""
-    relative = with_paths(config, lambda source: os.path.relpath(source, folder))
+    relative = with_paths(config, lambda source: os.path.relpath(source, folder.resolve()))
     return yaml_file.dump(relative.model_dump(mode="json", exclude_none=True))
 
 

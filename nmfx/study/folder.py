@@ -1,6 +1,7 @@
 """A study's output folder: one process at a time, and no harm to files that are not ours."""
 
 import json
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +11,14 @@ from filelock import FileLock, Timeout
 
 from nmfx.errors import InputError, some
 from nmfx.io.atomic import write_text
+from nmfx.io.folders import list_images
+from nmfx.io.out_folder import STUDY_MARK
 
 FORMAT = 1
 _SUBFOLDERS = ("matrices", "pictures", "runs", "tables", "figures")
 _FILES = ("manifest.json", "config.yaml", "claims.csv", "report.html", "report.tex")
+
+log = logging.getLogger(__name__)
 
 
 class Folder:
@@ -36,6 +41,13 @@ class Folder:
             if (self.path / name).resolve().is_relative_to(self.path.resolve()):
                 (self.path / name).unlink(missing_ok=True)
         self.note(outputs=outputs | {step: {"stamp": stamp, "files": names}})
+
+    def retire(self, *steps: str) -> None:
+        """Remove what these steps wrote, lest it be taken for the present results."""
+        for step in steps:
+            if self.manifest.get("outputs", {}).get(step, {}).get("files"):
+                log.info("What `nmfx %s` wrote is out of date, and is removed.", step)
+                self.wrote(step, [], "")
 
     def is_current(self, step: str, stamp: str) -> bool:
         output = self.manifest.get("outputs", {}).get(step)
@@ -66,6 +78,13 @@ class Folder:
             )
 
 
+def keep_apart(path: Path, sources: Iterable[Path]) -> None:
+    """A study's folder is not searched for images, so it must not be where they are."""
+    among = [source for source in sources if path.resolve().is_relative_to(source.resolve())]
+    if among and path.is_dir() and not (path / STUDY_MARK).exists() and list_images(path).images:
+        raise InputError(f"The study's files would mix with the images in {among[0]}. Choose another --out.")
+
+
 @contextmanager
 def locked(path: Path) -> Iterator[Folder]:
     """The folder, for this process alone. The system drops the lock if the process dies."""
@@ -80,6 +99,7 @@ def locked(path: Path) -> Iterator[Folder]:
     with lock:
         folder = Folder(path)
         folder.note()
+        (path / STUDY_MARK).touch()
         for name in _SUBFOLDERS:
             for leftover in (path / name).rglob(".partial-*"):
                 leftover.unlink()

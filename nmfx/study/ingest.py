@@ -90,6 +90,9 @@ class Ingester:
         found = {label: shelf.find(label, made_from[label]) for label in files}
         stored = {label: matrix for label, matrix in found.items() if matrix and matrix.shape == shape}
         missing = {label: paths for label, paths in files.items() if label not in stored}
+        remedy = f"Set datasets.{name}.size to resize them."
+        if self.dry and missing and not dataset.size:
+            common_shape(every, remedy)
         if self.dry or not missing:
             return [stored.get(label) or shelf.expect(label, shape, len(files[label])) for label in files]
         count = sum(map(len, missing.values()))
@@ -98,7 +101,7 @@ class Ingester:
                 try:
                     values = read_columns(paths, shape, self.threads, resizing=bool(dataset.size))
                 except OddSizeError:
-                    common_shape(every, f"Set datasets.{name}.size to resize them.")
+                    common_shape(every, remedy)
                     raise
                 stored[label] = shelf.put(label, made_from[label], shape, values)
                 advance(len(paths), len(paths))

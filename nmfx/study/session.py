@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import nmfx
+from nmfx.io.atomic import write_text
 from nmfx.study.cell import digest
 from nmfx.study.config import Config
 from nmfx.study.experiments import Plan
@@ -23,6 +24,15 @@ class Session:
     def stamp(self) -> str:
         """Changes when the tables and the report would."""
         return digest([nmfx.__version__, self.resolved, *map(self.store.stamp, self.cells.values())])
+
+    def record(self, *, keep_file: bool) -> None:
+        """Make this config the folder's. With `keep_file`, config.yaml is what the user wrote or edited."""
+        folder, mark = self.folder, digest(self.resolved)
+        if folder.manifest.get("config") != mark:
+            folder.retire("stats", "report")
+        if not keep_file:
+            write_text(folder.path / "config.yaml", self.resolved)
+        folder.note(config=mark, inputs=folder.manifest.get("inputs", {}) | self.inputs.digests())
 
     def export(self, name: str) -> None:
         stamp = self.store.stamp(self.cells[name])

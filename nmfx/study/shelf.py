@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from nmfx.io.images import Pixels, Shape
 from nmfx.io.names import file_name
 
 FORMAT = 1
+_SECONDS_AT_RISK = 1
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def fingerprint(files: Sequence[Path], size: Shape | None) -> str:
 
 class Shelf:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._written = path, time.monotonic()
         self._record: dict[str, Any] = {"format": FORMAT, "matrices": {}}
         if (path / "ingest.json").exists():
             self._record = json.loads((path / "ingest.json").read_bytes())
@@ -70,12 +72,20 @@ class Shelf:
             np.save(partial, values)
         entry: dict[str, Any] = {"digest": _digest(values), "shape": shape, "count": values.shape[1]}
         self._record["matrices"][name] = entry | {"made_from": made_from}
+        self._record.pop("source", None)  # Until `save`, the shelf is a mixture that stands for no source.
+        if time.monotonic() > self._written + _SECONDS_AT_RISK:
+            self._write()
         return Matrix(name, self._file(name), **entry)
 
     def save(self, source: str, selection: dict[str, Any], names: list[str]) -> None:
         """Remember that `selection` from `source` gave these matrices, for when the source is gone."""
         self._record |= {"source": self._spellings(source), "selection": selection, "names": names}
-        write_text(self.path / "ingest.json", json.dumps(self._record, indent=1) + "\n")
+        files = {self._file(name).name.casefold() for name in names}  # A file system may ignore case.
+        for name in set(self._record["matrices"]) - set(names):
+            del self._record["matrices"][name]
+            if self._file(name).name.casefold() not in files:
+                self._file(name).unlink(missing_ok=True)
+        self._write()
 
     def recall(self, source: str, selection: dict[str, Any]) -> list[Matrix] | None:
         same_source = set(self._spellings(source)) & set(self._record.get("source", ()))
@@ -83,6 +93,10 @@ class Shelf:
             return None
         matrices = [matrix for name in self._record["names"] if (matrix := self.find(name))]
         return matrices if len(matrices) == len(self._record["names"]) else None
+
+    def _write(self) -> None:
+        write_text(self.path / "ingest.json", json.dumps(self._record, indent=1) + "\n")
+        self._written = time.monotonic()
 
     def _spellings(self, source: str) -> list[str]:
         """The study may have moved alone, or together with its config."""

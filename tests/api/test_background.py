@@ -32,7 +32,7 @@ def out(tmp_path):
 def write_video(path, codec="libx264", turn=None, pixel_width=1, times=range(20), **options):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, 10, width=50, height=32, pix_fmt="yuv420p")
-        stream.codec_context.sample_aspect_ratio = Fraction(pixel_width)
+        stream.cctx.sample_aspect_ratio = Fraction(pixel_width)
         if turn:
             stream.set_display_rotation(*turn)
         for time, rgb in zip(times, FRAMES, strict=True):
@@ -68,7 +68,12 @@ def test_a_folder_gives_the_background_masks_and_a_playable_video(run, clip, out
     assert np.count_nonzero(mask) <= 80
     with av.open(str(out / "foreground.mp4")) as container:
         stream, frames = container.streams.video[0], list(container.decode(video=0))
-        assert (stream.name, stream.pix_fmt, stream.average_rate, len(frames)) == ("h264", "yuv420p", 25, 20)
+        assert (stream.cctx.name, stream.cctx.pix_fmt, stream.average_rate, len(frames)) == (
+            "h264",
+            "yuv420p",
+            25,
+            20,
+        )
     shown = frames[10].to_ndarray(format="rgb24")
     np.testing.assert_allclose(shown[[15, 28], 24], [(250, 200, 30), (0, 0, 0)], atol=12)
 
@@ -160,7 +165,7 @@ def test_a_rerun_leaves_nothing_stale_and_spares_other_files(run, clip):
 def test_inputs_and_other_peoples_masks_are_never_replaced(run, clip, out):
     (out / "masks").mkdir(parents=True)
     (out / "masks/000001.png").write_text("ground truth")
-    assert "nmfx did not write" in run("background", clip, "--out", out, code=2).stderr
+    assert "did not write" in run("background", clip, "--out", out, code=2).stderr
     shutil.rmtree(out)
     run("background", clip, "--out", out)
     for source in (out / "foreground.mp4", out / "masks"):

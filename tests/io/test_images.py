@@ -115,3 +115,26 @@ def test_file_names_stay_distinct_and_in_their_folder(tmp_path):
     names = ["..", ".", "../a", "/a", "a\\b", "a/b", "a%2Fb", "a b"]
     assert len(set(map(file_name, names))) == len(names)
     assert all((tmp_path / file_name(name)).resolve().parent == tmp_path for name in names)
+
+
+@pytest.mark.parametrize("peak", [4, 4095])
+def test_floats_with_no_clear_white_are_refused(tmp_path, peak):
+    file = saved(tmp_path, "a.tif", Image.fromarray(np.float32([[0, peak]])))
+    with pytest.raises(InputError, match=f"a.tif.*reach {peak}"):
+        read_grey(file)
+
+
+def test_a_deep_tiff_whose_zero_is_white(tmp_path):
+    content = saved(tmp_path, "a.tif", Image.fromarray(GREY.astype(np.uint16) * 257)).read_bytes()
+    black_is_zero, white_is_zero = (struct.pack("<HHII", 262, 3, 1, value) for value in (1, 0))
+    (tmp_path / "a.tif").write_bytes(content.replace(black_is_zero, white_is_zero))
+    np.testing.assert_array_equal(read_grey(tmp_path / "a.tif"), 255 - GREY)
+
+
+def test_linked_folders_are_listed_once_and_excluded_ones_never(tmp_path):
+    for name in ("in/masks", "elsewhere"):
+        (tmp_path / name).mkdir(parents=True)
+        saved(tmp_path / name, "a.png", Image.fromarray(GREY))
+    (tmp_path / "in/link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "in/loop").symlink_to(tmp_path / "in")
+    assert list_images(tmp_path / "in", ["masks"]).images == [tmp_path / "in/link/a.png"]

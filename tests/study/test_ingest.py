@@ -108,3 +108,24 @@ def test_init_writes_a_config_that_runs(tmp_path, run, classes, count, shape):
     assert ("classify" in estimate) == (len(classes) > 1)
     assert not (tmp_path / "new").exists()
     assert "exists already" in run("init", folder, "--out", config, code=2).stderr
+
+
+def test_a_study_among_its_images_does_not_read_its_own_figures(study):
+    study.out = study.images / "results" / "study"
+    study("ingest")
+    (study.out / "figures").mkdir()
+    (study.out / "figures" / "plot.png").write_bytes((study.images / "a" / "1.png").read_bytes())
+    study("ingest")
+    assert sorted(file.stem for file in study.out.glob("matrices/toy/*.npy")) == ["a", "b"]
+    for out in (study.images, study.images / "a"):
+        assert "would mix with the images" in study("ingest", out=out, code=2).stderr
+
+
+def test_a_class_that_is_dropped_leaves_no_matrix(study):
+    study("ingest")
+    study("ingest", "datasets.toy.classes=[b]")
+    assert [file.stem for file in study.out.glob("matrices/toy/*.npy")] == ["b"]
+
+
+def test_a_config_with_nothing_to_run_says_so(study):
+    assert "nothing to run" in study("replicate", "sweep=null", "classify=null", code=2).stderr

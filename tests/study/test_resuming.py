@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from PIL import Image
@@ -131,3 +132,33 @@ def test_a_stored_study_of_format_1_opens_whole(run, tmp_path):
         assert line in result.stderr
     assert {"toy-basis.png", "p-pictures.png"} <= {file.name for file in (out / "figures").iterdir()}
     run("check", out, "--against", Path(__file__).parent / "stored" / "format-1", "--tolerance", 1e-6)
+
+
+def test_no_verdict_rests_on_half_a_study(study):
+    def verdict(*overrides):
+        study("report", "sweep.runs=5", *overrides)
+        return pd.read_csv(study.out / "claims.csv").set_index("claim").loc[5]
+
+    study("sweep", "sweep.runs=5")
+    assert verdict()["verdict"] != "too few runs to say"
+    assert "cells of sweep have too few runs" in verdict("datasets.toy.ranks=[2, 3]")["ours"]
+
+
+def test_outdated_tables_are_removed_but_not_by_a_mistake(study):
+    study("sweep")
+    study("stats")
+    config, table = (study.out / "config.yaml").read_text(), study.out / "tables" / "toy-errors.csv"
+    study("stats", "seed=1", code=2)
+    study("sweep")
+    assert table.exists()
+    assert (study.out / "config.yaml").read_text() == config
+    study("sweep", "seed=1")
+    assert not table.exists()
+
+
+def test_an_edited_config_in_the_folder_is_kept(study):
+    study("sweep")
+    study.file = study.out / "config.yaml"
+    study.file.write_text(edited := "# Mine.\n" + study.file.read_text())
+    assert " 0 of 18" in study("sweep").stderr
+    assert study.file.read_text() == edited
