@@ -131,7 +131,7 @@ def test_labels_stay_text_in_tables_and_plots(run):
         ("A.csv -k 2 --out A.csv", "cannot be saved as A.csv"),
         ("B.npz -k 2 --out B.npz", "B.npz is an input"),
         ("B.npz -k 2 --out fit", "B.npz: A[1, 0]"),
-        ("A.csv -k 2 --out mine", "W.csv, which nmfx did not write"),
+        ("A.csv -k 2 --out mine", "W.csv, which `nmfx factorize` did"),
         ("A.csv -k 2 --size 3x3 --out fit", "Leave out --size"),
         ("A.csv -k 2 --variable X --out fit", "Leave out --variable"),
         ("A.csv --project mine --out fit", "mine holds no fit.npz"),
