@@ -11,7 +11,7 @@ import numpy as np
 
 from nmfx.api.fits import file_of, load_fit, reserving, store
 from nmfx.api.projection import project_on
-from nmfx.errors import InputError, some
+from nmfx.errors import InputError, naming, some
 from nmfx.factor.factorize import factorize
 from nmfx.factor.residual import squared_error
 from nmfx.io.fit_file import SavedFit
@@ -78,13 +78,11 @@ def factorize_file(
         size = size or (saved.labels.image_shape if saved and source.is_dir() else None)
         matrix = read_matrix(source, labels=labels, variable=variable, size=size)
         _describe(source, matrix)
-        try:
+        with naming(source):
             if saved is None:
                 fit, A = _fit(matrix, rank, restarts, seed, options), matrix.values
             else:
                 fit, A = project_on(saved, matrix, keep)
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
         fit = replace(fit, residual=math.sqrt(squared_error(A, fit.W, fit.H)))
         if place is not None:
             store(fit, place, A, plot=plot)

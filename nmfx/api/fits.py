@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from nmfx.errors import InputError
+from nmfx.errors import InputError, naming
 from nmfx.factor.loop import Fit
 from nmfx.io.atomic import replacing
 from nmfx.io.fit_file import SavedFit, from_notes, read_fit, to_notes, write_fit
@@ -23,7 +23,6 @@ def load_fit(path: str | Path) -> SavedFit:
     """Open a fit from an .npz file, an .imf file or a folder that `save_fit` wrote."""
     path = Path(path)
     if path.suffix.lower() == ".imf":
-        from nmfx.codec.container import naming
         from nmfx.codec.fits import decode_fit
 
         with naming(path):

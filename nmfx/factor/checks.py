@@ -170,9 +170,8 @@ def _has_duplicates(A: Any) -> bool:
     for top in range(0, A.shape[0], rows):
         starts = A.indptr[top : top + rows + 1]
         size = (len(starts) - 1) * A.shape[1]
-        places = np.arange(0, size, A.shape[1], np.int32 if size < 2**31 else np.int64).repeat(
-            np.diff(starts)
-        )
+        places = np.arange(0, size, A.shape[1], dtype=np.int32 if size < 2**31 else np.int64)
+        places = places.repeat(np.diff(starts))
         places += A.indices[starts[0] : starts[-1]]
         places.sort()
         if (places[1:] == places[:-1]).any():

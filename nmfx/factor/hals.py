@@ -90,8 +90,12 @@ class HALS:
             WtW = Wt @ Wt.T
         WtA = A.left(Wt)
         descend(H, *self._on_H.applied(WtW, WtA), self._sweeps(H))
+        return self._keep(beta, self._residual(Wt, H, WtA, WtW), plain_Wt)
 
-        objective = self._residual(Wt, H, WtA, WtW) + 2 * (self._on_W.cost(Wt) + self._on_H.cost(H))
+    def _keep(self, beta: float, residual: float, plain_Wt: Array) -> bool:
+        """Adopt the new factors, which are in the space of the last, unless momentum made them worse."""
+        Wt, H = self._last_Wt, self._last_H
+        objective = residual + 2 * (self._on_W.cost(Wt) + self._on_H.cost(H))
         if beta and not objective <= self._objective:
             return False
         self._Wt, self._last_Wt, self._H, self._last_H = Wt, plain_Wt, H, self._H

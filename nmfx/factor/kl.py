@@ -21,8 +21,7 @@ from nmfx.factor.starts import Start
 _FIRST_BETA, _MOST_BETA = 0.7, 0.99
 # The distance from beta to 1 is multiplied by these after a success and after a failure.
 _BOLDER, _WARIER = 0.85, 2.5
-# An update cannot move a zero, so those of a start become this share of their component's mean.
-_LIFT = 0.1
+LIFT = 0.1
 
 
 class KL:
@@ -41,6 +40,8 @@ class KL:
         The type to work in. By default it is A's.
     scale : float
         What is fitted is A / scale, which should be within a few orders of magnitude of 1.
+    lift : float
+        An update cannot move a zero, so those of the start become this share of their component's mean.
     """
 
     def __init__(
@@ -53,21 +54,22 @@ class KL:
         fixed: Literal["W", "H"] | None = None,
         dtype: DTypeLike | None = None,
         scale: float = 1.0,
+        lift: float = LIFT,
     ) -> None:
-        dtype = np.dtype(dtype or A.dtype)
+        real: np.dtype[Any] = np.dtype(dtype or A.dtype)
         self._sides = [side for side, name in ((H_SIDE, "H"), (W_SIDE, "W")) if name != fixed]
         self._penalties = [Penalty(*weights) for weights in zip(l1, l2, strict=True)]
         # A product of three entries at this floor is still a normal number. Denormal ones are slow.
-        self._floor = np.finfo(dtype).eps ** dtype.type(1.5)
-        given = _both_factors(A.shape, dtype, start)
+        self._floor = np.finfo(real).eps ** real.type(1.5)
+        given = _both_factors(A.shape, real, start)
         self._fixed = {side: X for side, X in enumerate(given) if side not in self._sides}
         self._best = [
-            np.maximum(X if s in self._fixed else _lifted(X), self._floor) for s, X in enumerate(given)
+            np.maximum(X if s in self._fixed else _lifted(X, lift), self._floor) for s, X in enumerate(given)
         ]
         del given
         self._plain = {side: self._best[side].copy() for side in self._sides}
 
-        self._quotient = _quotient(A, self._best[W_SIDE].shape[1], dtype, scale)
+        self._quotient = _quotient(A, self._best[W_SIDE].shape[1], real, scale)
         self._total = self._quotient.total or 1.0
         self._next, self._objective = self._measure(self._best)
         self._beta, self._is_first = _FIRST_BETA, True
@@ -155,5 +157,5 @@ def _both_factors(shape: tuple[int, int], dtype: np.dtype, start: Start) -> list
     ]
 
 
-def _lifted(X: Array) -> Array:
-    return np.where(X > 0, X, _LIFT / len(X) * column_sums(X))
+def _lifted(X: Array, lift: float) -> Array:
+    return np.where(X > 0, X, lift / len(X) * column_sums(X))

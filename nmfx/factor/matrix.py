@@ -64,6 +64,12 @@ class Tiled(Matrix):
     def square(self) -> float:  # type: ignore[override]
         return sum(fill(np.zeros_like(tile), tile) for _, _, tile in self._tiles())
 
+    @cached_property
+    def known_share(self) -> float:
+        if not self.has_missing:
+            return 1.0
+        return sum(np.count_nonzero(tile == tile) for _, _, tile in self._tiles()) / self.A.size
+
     def left(self, Wt: Array) -> Array:
         B = np.zeros((len(Wt), self.shape[1]), self.dtype)
         for rows, columns, tile in self._filled_tiles():

@@ -8,10 +8,13 @@ from numpy.typing import DTypeLike
 from nmfx.factor.checks import Data
 from nmfx.factor.hals import HALS
 from nmfx.factor.hals_kernels import inner
+from nmfx.factor.known_hals import KnownHALS
 from nmfx.factor.loop import Fit, iterate
 from nmfx.factor.matrix import Dense, Matrix, Sketch, Tiled
 from nmfx.factor.multiscale import Shape, coarse_shape, coarsen
+from nmfx.factor.penalty import Penalty
 from nmfx.factor.problem import Problem
+from nmfx.factor.scaling import balanced
 from nmfx.factor.settled import Settled
 from nmfx.factor.sketch import sketch
 from nmfx.factor.sparse_matrix import Sparse
@@ -22,6 +25,9 @@ _WARM_UP_ITERATIONS, _WARM_UP_TOL = 50, 5e-5
 # A sketch is worth iterating on if its products are this many times cheaper than A's.
 _LEAST_GAIN = 3
 _PIXELS_A_COMPONENT = 30
+_FEW_KNOWN = 0.2
+# L2 penalties, as shares of the weight that would clear both factors.
+_EASING, _EASING_ITERATIONS = (0.05, 0.015, 0.005), 25
 
 
 def as_matrix(data: Data, dtype: DTypeLike) -> Matrix:
@@ -39,7 +45,13 @@ def plain_hals(problem: Problem) -> HALS:
 
 
 def warmed_hals(problem: Problem) -> HALS:
-    A = as_matrix(problem.data, problem.working_type)
+    return warmed_on(as_matrix(problem.data, problem.working_type), problem)
+
+
+def warmed_on(A: Matrix, problem: Problem) -> HALS:
+    """As `warmed_hals`, for an A that stands in for the problem's own."""
+    if problem.start is None and isinstance(A, Tiled) and A.known_share < _FEW_KNOWN:
+        return HALS(A, _eased_start(A, problem), *problem.penalties(degree=2))
     sketch_pays = _LEAST_GAIN * _sketch_size(problem.rank) * sum(A.shape) <= A.work
     if sketch_pays and problem.start is None:
         return HALS(A, _warm_start(A, problem), *problem.penalties(degree=2))
@@ -61,6 +73,21 @@ def _warm_start(A: Matrix, problem: Problem) -> Start:
         start, rough = Start(H=coarse.H), False
     fit = _warm_up(S, start, rough)
     return Start(fit.W, fit.H)
+
+
+def _eased_start(A: Tiled, problem: Problem) -> Start:
+    """A fit under a falling L2 penalty, which keeps a row's few known entries from misleading it.
+
+    Without the penalty, exact solves would predict wildly. So the iterations that follow impute instead.
+    """
+    start, clearing = cold_start(A, problem), math.sqrt(A.square * A.known_share)
+    solver = HALS if problem.data.is_mapped else KnownHALS
+    for share in _EASING:
+        penalty = Penalty(l2=share * clearing)
+        fit = iterate(solver(A, start, penalty, penalty), Settled(), _EASING_ITERATIONS)
+        Wt, H = balanced(fit.W.T, fit.H)
+        start = Start(Wt.T, H)
+    return start
 
 
 def _warm_up(S: Sketch, start: Start, rough: bool) -> Fit:

@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
-from nmfx.factor.kl import KL
+from nmfx.factor.kl import KL, LIFT
 from nmfx.factor.loop import iterate
 from nmfx.factor.penalty import NO_PENALTY
 from nmfx.factor.problem import Problem
-from nmfx.factor.recipes_hals import as_matrix, cold_start, warmed_hals
+from nmfx.factor.recipes_hals import as_matrix, cold_start, warmed_on
 from nmfx.factor.scaling import balanced
 from nmfx.factor.settled import Settled
 from nmfx.factor.starts import Start
+from nmfx.factor.weighted import weighted, weights_pay
 
 _FROBENIUS_ITERATIONS = 15
+# The zeros of a nearly exact fit are right, and once lifted they would take thousands of steps to fade.
+_LIFT_BY_ERROR = 100
 
 
 def plain_kl(problem: Problem) -> KL:
@@ -19,18 +22,25 @@ def plain_kl(problem: Problem) -> KL:
 
 
 def warmed_kl(problem: Problem) -> KL:
-    return _kl(problem, problem.start or _frobenius_fit(problem))
+    if problem.start:
+        return _kl(problem, problem.start)
+    start, error = _frobenius_fit(problem)
+    return _kl(problem, start, min(LIFT, _LIFT_BY_ERROR * error))
 
 
-def _frobenius_fit(problem: Problem) -> Start:
-    """HALS finds the parts in far fewer iterations than multiplicative updates, which then refine them."""
-    solver = warmed_hals(replace(problem, on_W=NO_PENALTY, on_H=NO_PENALTY))
+def _frobenius_fit(problem: Problem) -> tuple[Start, float]:
+    """A start and its error. HALS finds the parts far sooner than multiplicative updates would."""
+    data, dtype = problem.data, problem.working_type
+    A, rows, columns = weighted(data, dtype) if weights_pay(data) else (as_matrix(data, dtype), 1, 1)
+    solver = warmed_on(A, replace(problem, on_W=NO_PENALTY, on_H=NO_PENALTY))
     fit = iterate(solver, Settled(), _FROBENIUS_ITERATIONS)
-    Wt, H = balanced(fit.W.T, fit.H)
-    return Start(Wt.T, H)
+    Wt, H = balanced((fit.W / rows).T, fit.H / columns)
+    return Start(Wt.T, H), float(fit.errors[-1])
 
 
-def _kl(problem: Problem, start: Start) -> KL:
+def _kl(problem: Problem, start: Start, lift: float = LIFT) -> KL:
     on_W, on_H = problem.penalties(degree=1)
     l1, l2 = zip(on_W, on_H, strict=True)
-    return KL(problem.data.A, start, l1=l1, l2=l2, dtype=problem.working_type, scale=problem.data.scale)
+    return KL(
+        problem.data.A, start, l1=l1, l2=l2, dtype=problem.working_type, scale=problem.data.scale, lift=lift
+    )

@@ -95,33 +95,37 @@ def test_repeated_sparse_entries_add_up_and_the_input_is_not_changed():
     assert (X.data.tolist(), X.indices.tolist()) == ([2, 1, 4, 2, 10], [1, 0, 1, 0, 1])
 
 
-def peak_bytes(A, rank):
-    nmfx.factorize(A, rank, max_iter=1)
+def peak_bytes(A, rank, loss):
+    nmfx.factorize(A, rank, loss=loss, max_iter=1)
     tracemalloc.start()
-    fit = nmfx.factorize(A, rank, max_iter=5)
+    fit = nmfx.factorize(A, rank, loss=loss, max_iter=5)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak - fit.W.nbytes - fit.H.nbytes
 
 
-def test_a_sparse_matrix_never_becomes_dense():
+@pytest.mark.parametrize("loss", SOLVERS)
+def test_a_sparse_matrix_never_becomes_dense(loss):
     X = sparse.random_array((5000, 5000), density=0.01, format="csr", rng=0)
-    assert peak_bytes(X, 5) < 2.5 * 8 * X.nnz
+    assert peak_bytes(X, 5, loss) < 2.5 * 8 * X.nnz
 
 
-@pytest.mark.parametrize("gaps", [0, 0.5])
-def test_peak_memory_is_bounded_by_the_float32_size(gaps):
+@pytest.mark.parametrize("gaps", [0, 0.5, 0.85])
+@pytest.mark.parametrize("loss", SOLVERS)
+def test_peak_memory_is_bounded_by_the_float32_size(loss, gaps):
     X = with_gaps(planted(1000, 500, 5, noise=0.1)[0], gaps)
-    assert peak_bytes(X, 5) < 2.5 * 4 * X.size
+    assert peak_bytes(X, 5, loss) < 2.5 * 4 * X.size
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
-def test_a_memory_map_is_read_in_passes(tmp_path, order):
+@pytest.mark.parametrize("loss", SOLVERS)
+def test_a_memory_map_is_read_in_passes(tmp_path, loss, order):
     X = np.asarray(50 * planted(2000, 1200, 3, noise=0.1)[0], np.uint8, order=order)
     np.save(tmp_path / "A.npy", X)
     mapped = np.load(tmp_path / "A.npy", mmap_mode="r")
-    assert nmfx.factorize(mapped, 3).errors[-1] == pytest.approx(nmfx.factorize(X, 3).errors[-1], rel=1e-3)
-    assert peak_bytes(mapped, 3) < X.size
+    expected, fit = (nmfx.factorize(Y, 3, loss=loss) for Y in (X, mapped))
+    assert fit.errors[-1] == pytest.approx(expected.errors[-1], rel=1e-3)
+    assert peak_bytes(mapped, 3, loss) < X.size
 
 
 @each(MODERN)
@@ -129,6 +133,24 @@ def test_missing_values_are_predicted_and_not_taken_as_zero(method):
     whole = planted(80, 60, 3)[0]
     fit = nmfx.factorize(with_gaps(whole, 0.5), 3, **method)
     assert relative_error(whole, fit.W, fit.H) < 0.02
+
+
+@pytest.mark.parametrize("loss", SOLVERS)
+def test_a_twentieth_of_the_entries_is_enough_to_predict_the_rest(loss):
+    rng = np.random.default_rng(0)
+    whole = rng.gamma(0.5, 1, (600, 4)) @ rng.gamma(0.5, 1, (4, 500))
+    fit = nmfx.factorize(with_gaps(whole, 0.95, seed=1), 4, loss=loss)
+    assert relative_error(whole, fit.W, fit.H) < 0.02
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_kl_is_not_misled_by_a_few_heavy_rows(form):
+    rng = np.random.default_rng(0)
+    means = 5 * rng.gamma(0.3, 1, (600, 10)) @ rng.gamma(0.5, 1, (10, 100))
+    means[:5] *= 1000
+    counts = rng.poisson(means)
+    fit = nmfx.factorize(form(counts), 10, loss="kl")
+    assert kl_div(counts, fit.W @ fit.H).sum() < kl_div(counts, means).sum()
 
 
 def test_masked_entries_are_missing():

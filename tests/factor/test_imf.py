@@ -11,7 +11,7 @@ from nmfx.io.photographs import photograph
 from nmfx.io.sequence import Factors, gzipped, to_sequence
 from tests.oracles import de_frein
 
-# Enough blocks for the quotient to be formed in two unequal parts, and none so dark that it is quantized to eps.
+# Enough blocks to form the quotient in two unequal parts, and none so dark that it is quantized to eps.
 V = 30 + 0.8 * to_blocks(read_grey(photograph("camera"))[100:300, 150:350])
 
 
