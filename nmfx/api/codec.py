@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from nmfx.api.fits import file_of, load_fit
-from nmfx.codec.container import Kind, naming, read_file, unseal
+from nmfx.codec.container import Kind, read_file, unseal
 from nmfx.codec.factor_fields import Notes, read_matrix_fields
 from nmfx.codec.fits import distance, encode_fit, energy_of, matrix_energy
 from nmfx.codec.goal import Goal, decibels
 from nmfx.codec.picture_fields import picture_of, read_picture, render
 from nmfx.codec.steps import Integers
-from nmfx.errors import InputError
+from nmfx.errors import InputError, naming
 from nmfx.factor.loop import Array
 from nmfx.factor.residual import squared_error
 from nmfx.io import images, matrices

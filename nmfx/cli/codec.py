@@ -53,7 +53,7 @@ def encode(source: Path, out: Path, **options: Any) -> None:
 @click.option("--out", required=True, type=OUT_FILE, help="A .png, .npy or .npz file.")
 @tool_options
 def decode(source: Path, out: Path, seed: int) -> None:
-    """Turn an .imf file back into a picture, a matrix or its integer factors.
+    """Turn an .imf file back into a picture, a matrix or factors.
 
     \b
     The suffix of --out chooses:

@@ -40,7 +40,7 @@ Model = Callable[..., None]  # A kernel that takes a Coder first.
 
 
 def write_stream(model: Model, contexts: int, count: int, *arguments: object) -> bytes:
-    """Run `model` over its `count` values, and return their code."""
+    """Run `model` over its `count` values, and return their code. It may run twice, so must keep no state."""
     room = count + 64
     while True:
         coder = _coder(np.empty(room, np.uint8), contexts, decoding=False)

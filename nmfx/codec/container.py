@@ -1,8 +1,6 @@
 """The envelope of an .imf file, and the plain fields inside it."""
 
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import IntEnum
 from pathlib import Path
 
@@ -50,15 +48,6 @@ def read_file(path: Path) -> bytes:
 
 def damaged(cause: str) -> InputError:
     return InputError(f"The file is damaged: {cause}. Copy or encode it again.")
-
-
-@contextmanager
-def naming(path: Path | None) -> Iterator[None]:
-    """Put the name of the file, if there is one, in front of a refusal."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}" if path else str(error)) from None
 
 
 def numbers(*values: int) -> bytes:

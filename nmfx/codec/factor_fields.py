@@ -11,7 +11,7 @@ from nmfx.errors import InputError
 
 MAX_RANK = 4096
 MAX_ENTRIES = 2**27  # In both factors together.
-MAX_NOTES = 2**26
+MAX_NOTES = 2**25
 
 Notes = dict[str, Any]
 
@@ -22,9 +22,12 @@ def write_factors(factors: Integers, w_width: int | None = None, h_width: int | 
     return write_steps(factors.w_step) + write_steps(factors.h_step) + grids
 
 
-def read_factors(fields: Fields, m: int, n: int, rank: int) -> Integers:
+def check_entries(m: int, n: int, rank: int) -> None:
     if (m + n) * rank > MAX_ENTRIES:
         raise damaged(f"its factors have more than {MAX_ENTRIES:,} entries, the limit")
+
+
+def read_factors(fields: Fields, m: int, n: int, rank: int) -> Integers:
     w_step, h_step = read_steps(fields, rank), read_steps(fields, rank)
     return Integers(read_grid(fields, rank, m).T, read_grid(fields, rank, n), w_step, h_step)
 
@@ -43,10 +46,18 @@ def write_matrix(kind: Kind, factors: Integers, packed_notes: bytes) -> bytes:
 
 def read_matrix_fields(fields: Fields) -> tuple[Integers, Notes]:
     m, n = fields.number("row count", 1, MAX_ENTRIES), fields.number("column count", 1, MAX_ENTRIES)
-    rank, notes = fields.number("rank", 1, MAX_RANK), _unpack_notes(fields.section())
+    check_entries(m, n, rank := fields.number("rank", 1, MAX_RANK))
+    notes = _unpack_notes(fields.section())
+    for name, count in (("row_labels", m), ("column_labels", n)):
+        if name in notes and not _are_labels(notes[name], count):
+            raise damaged(f"its {name} are not {count:,} strings")
     factors = read_factors(fields, m, n, rank)
     fields.finish()
     return factors, notes
+
+
+def _are_labels(labels: Any, count: int) -> bool:
+    return isinstance(labels, list) and len(labels) == count and all(isinstance(one, str) for one in labels)
 
 
 def _unpack_notes(packed: bytes) -> Notes:

@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 
 from nmfx.codec.container import Kind, unseal
-from nmfx.codec.factor_fields import MAX_ENTRIES, MAX_RANK, Notes, pack_notes, read_matrix_fields, write_matrix
+from nmfx.codec.factor_fields import (
+    MAX_ENTRIES,
+    MAX_RANK,
+    Notes,
+    pack_notes,
+    read_matrix_fields,
+    write_matrix,
+)
 from nmfx.codec.goal import Draft, Goal
 from nmfx.codec.grid import MAX_VALUE
 from nmfx.codec.picture_fields import read_picture
@@ -56,7 +63,7 @@ def encode_fit(
         error = real_error + distance(W, H, factors) if A is None else squared_error(A, *factors.real())
         return Draft(error, lambda: write_matrix(kind, factors, packed))
 
-    draft = round_factors(W, H, drafter, target, most=goal.largest(MAX_VALUE), faithful=True)
+    draft = round_factors(W, H, drafter, target, most=goal.largest(MAX_VALUE), faithful=kind == Kind.FIT)
     return target.choose([draft], len(H), goal.symbols)
 
 
@@ -74,7 +81,7 @@ def check_limits(shape: tuple[int, int], rank: int, peak: float) -> None:
             f"Rank {rank} of a {shape[0]}×{shape[1]} matrix is past that."
         )
     if peak and not 1e-60 < peak < 1e60:
-        raise InputError(f"Values up to {peak:.0e} are outside the limits of 1e-60 to 1e+60. Scale them.")
+        raise InputError("The values are outside the limits of 1e-60 to 1e+60. Scale them.")
 
 
 def matrix_energy(A: Any) -> float:

@@ -43,7 +43,7 @@ class Goal:
         return min(limit, self.symbols - 1) if self.symbols else limit
 
     def target(self, energy: float, peak_energy: float | None, real_error: Callable[[], float]) -> "Target":
-        """For an input with this sum of squares, that sum if all were at the peak, and this real-valued error."""
+        """`energy` is the input's sum of squares, and `peak_energy` that sum if all were at the peak."""
         if self.size is not None:
             return AtMostBytes(self.size, energy)
         if self.snr is not None:
@@ -109,8 +109,8 @@ class Target(ABC):
         best = min(drafts, key=self.rating)
         if self.met(best):
             return best.data
-        limits = [f"rank {rank}"] * (rank is not None) + [f"{symbols} symbols"] * (symbols is not None)
-        raise self.refusal(best, " with ".join(limits) or "any rank that was tried")
+        ranks = "the ranks that were tried" if rank is None else f"rank {rank}"
+        raise self.refusal(best, ranks if symbols is None else f"{ranks} with {symbols} symbols")
 
 
 class AtMostError(Target):
@@ -174,7 +174,9 @@ def tune(
     return sides[True][2] if True in sides else min(drafts, key=target.spent)
 
 
-def best_rank(rate: Callable[[int], tuple[float, ...]], start: int, least: int, most: int, *, ratios: list[float]) -> int:
+def best_rank(
+    rate: Callable[[int], tuple[float, ...]], start: int, least: int, most: int, *, ratios: list[float]
+) -> int:
     """The rank that `rate` puts lowest, found by stepping up or down by each ratio while that helps."""
     rate, best = cache(rate), min(max(start, least), most)
     for ratio in ratios:

@@ -45,7 +45,7 @@ def write_grid(values: Array, layout: Layout) -> bytes:
     taps = np.zeros((len(values), _NEAR + layout.depth + 1), np.int64)
     for j in range(len(values)):
         taps[j] = _fit_taps(values, j, layout)
-    stream = write_stream(_code_grid, len(values) + 1, values.size, values, taps, *_arguments(values, layout))
+    stream = write_stream(_model, len(values) + 1, values.size, values, taps, layout)
     return numbers(*layout) + section(stream)
 
 
@@ -59,7 +59,7 @@ def read_grid(fields: Fields, components: int, length: int) -> Array:
     check_room(stream, components * length)
     values = np.zeros((components, length), np.int32)
     taps = np.zeros((components, _NEAR + layout.depth + 1), np.int64)
-    read_stream(stream, _code_grid, components + 1, values, taps, *_arguments(values, layout))
+    read_stream(stream, _model, components + 1, values, taps, layout)
     return values
 
 
@@ -79,9 +79,9 @@ def _period(values: Array) -> int:
     return 4 + int(np.fft.irfft(power)[4 : changes.shape[1] // 2].argmax())
 
 
-def _arguments(values: Array, layout: Layout) -> tuple[int, int, Array, Array, Array]:
-    scratch = np.zeros((2, values.shape[1]), np.int32)
-    return layout.width, layout.precision, np.zeros(_NEAR + layout.depth, np.int64), *scratch
+def _model(coder: Coder, values: Array, taps: Array, layout: Layout) -> None:
+    near, (misses, uses) = np.zeros(_NEAR + layout.depth, np.int64), np.zeros((2, values.shape[1]), np.int32)
+    _code_grid(coder, values, taps, layout.width, layout.precision, near, misses, uses)
 
 
 def _fit_taps(values: Array, j: int, layout: Layout) -> Array:

@@ -70,7 +70,9 @@ class PatternDraft(Draft):
 class Learner:
     """Alternates between a sample's integers and the patterns, and steers the grain to the target."""
 
-    def __init__(self, source: Source, sample: Source, shapes: Array, grain: float, target: Target, most: int) -> None:
+    def __init__(
+        self, source: Source, sample: Source, shapes: Array, grain: float, target: Target, most: int
+    ) -> None:
         self.source, self.sample, self.grain, self.target, self.most = source, sample, grain, target, most
         self.share = len(sample.blocks) / len(source.blocks)
         self.W = self.last_W = lifted(shapes * grain)
@@ -108,7 +110,9 @@ class Learner:
             # The price of a bit makes small corrections. Past those the steps scale too.
             scale = math.exp(x - min(max(x, -0.4), 0.3))
             priced = book.scaled(scale, source)._replace(price=book.price * math.exp(2 * x))
-            return PatternDraft(source, priced, H.copy() if scale == 1 else np.zeros_like(H), odds, careful=True)
+            return PatternDraft(
+                source, priced, H.copy() if scale == 1 else np.zeros_like(H), odds, careful=True
+            )
 
         return tune(make, self.target, stride=0.1, reach=(-1, math.log(COARSEST / self.grain) + 2))
 

@@ -65,7 +65,9 @@ def refitted(W: Array, H: Array, X: Array, dark: Array) -> Array:
 
 
 @lean_kernel
-def _descend(T: Array, lifts: Array, gram: Array, moments: Array, dark_gram: Array, dark_moments: Array) -> None:
+def _descend(
+    T: Array, lifts: Array, gram: Array, moments: Array, dark_gram: Array, dark_moments: Array
+) -> None:
     for _ in range(3):
         for j in range(len(T)):
             weight, excess = 1.05 * gram[j, j] + 0.1, -dark_moments[j]

@@ -7,7 +7,7 @@ import numpy as np
 
 from nmfx.codec.block_model import MAX_COEFFICIENT, read_blocks, write_blocks
 from nmfx.codec.container import Fields, Kind, damaged, numbers, seal, section
-from nmfx.codec.factor_fields import read_factors, write_factors
+from nmfx.codec.factor_fields import MAX_ENTRIES, check_entries, read_factors, write_factors
 from nmfx.codec.grid import Layout, read_grid, write_grid
 from nmfx.codec.steps import Integers, read_steps, write_steps
 from nmfx.factor.blocks import SIDE, from_blocks, to_blocks
@@ -30,6 +30,11 @@ class Method(IntEnum):
 def grid_of(shape: Shape) -> tuple[int, int, int]:
     """Blocks down, blocks across and channels."""
     return math.ceil(shape[0] / SIDE), math.ceil(shape[1] / SIDE), math.prod(shape[2:])
+
+
+def highest_rank(shape: Shape) -> int:
+    down, across, channels = grid_of(shape)
+    return min(MAX_RANK, MAX_ENTRIES // (AREA * channels + down * across))
 
 
 def block_matrix(pixels: Array) -> Array:
@@ -81,6 +86,7 @@ def read_picture(fields: Fields) -> tuple[Integers, Shape]:
         raise damaged(f"its picture has more than {MAX_BLOCKS:,} blocks, the limit")
     if channels == 2 or (method == Method.PATTERNS and rank < channels):
         raise damaged(f"{channels} channels are not possible at rank {rank}")
+    check_entries(AREA * channels, down * across, rank)
     if method == Method.PATTERNS:
         factors = _read_patterned(fields, down * across, across, channels, rank)
     else:

@@ -9,12 +9,12 @@ import numpy as np
 
 from nmfx.codec.block_model import MAX_COEFFICIENT
 from nmfx.codec.container import Kind, unseal
-from nmfx.codec.goal import AtMostBytes, Draft, Goal, Target, best_rank
+from nmfx.codec.goal import AtMostBytes, Draft, Goal, Target
 from nmfx.codec.picture_fields import (
     MAX_BLOCKS,
     MAX_LEVEL,
-    MAX_RANK,
     grid_of,
+    highest_rank,
     picture_of,
     read_picture,
     render,
@@ -29,6 +29,8 @@ from nmfx.factor.checks import checked_count
 from nmfx.factor.loop import Array
 
 DEFAULT_PSNR = 36.0
+_NEARLY_EXACT = 0.65  # A mean squared error, that of a PSNR of 50 dB.
+_FEW_SYMBOLS = 16
 
 
 def encode_picture(pixels: Array, goal: Goal, *, rank: int | None = None, seed: int = 0) -> bytes:
@@ -37,13 +39,11 @@ def encode_picture(pixels: Array, goal: Goal, *, rank: int | None = None, seed: 
     if rank is None and not goal.asked:
         goal = replace(goal, psnr=DEFAULT_PSNR)
     source, most = Source(pixels), goal.largest(MAX_COEFFICIENT)
-    plain = _Plain(source, rank, most, seed)
+    plain = _Plain(source, rank or highest_rank(pixels.shape), most, seed)
     target = goal.target(source.energy, 255**2 * pixels.size, plain.real_error)
-    drafts = list(filter(None, [by_patterns(source, target, rank, most, seed)]))
-    # Patterns lose their edge once most coefficients are in use.
-    coefficients = len(source.blocks) * min(rank or MAX_RANK, source.blocks.shape[1])
-    if not any(target.met(draft) and 8 * len(draft.data) < 2 * coefficients for draft in drafts):
-        drafts.append(plain.draft(target))
+    drafts = list(_drafts(plain, target, rank))
+    if rank is None and most < _FEW_SYMBOLS:  # Several coarse components add up to finer shades than one.
+        drafts.append(_Plain(source, min(len(plain.V) // 2, plain.rank), most, seed).draft(target))
     return target.choose(drafts, rank, goal.symbols)
 
 
@@ -65,17 +65,34 @@ def _check(pixels: Array, goal: Goal, rank: int | None) -> None:
         raise InputError(f"The picture has more than {MAX_BLOCKS:,} blocks of 8×8, the limit. Scale it down.")
     if rank is None and goal.max_loss is not None:
         raise InputError("--max-loss is the loss against the factorization at a given rank. Give -k too.")
-    if rank is not None and checked_count(rank, "The rank") > MAX_RANK:
-        raise InputError(f"Rank {rank} is too high for a picture. Use at most {MAX_RANK}.")
+    if rank is not None and checked_count(rank, "The rank") > (highest := highest_rank(pixels.shape)):
+        raise InputError(f"Rank {rank} is too high for this picture. Use at most {highest}.")
+
+
+def _drafts(plain: "_Plain", target: Target, rank: int | None) -> Iterator[Draft]:
+    """Patterns lose their edge once most coefficients are in use, and then the plain factors get a turn."""
+    source, plain_draft = plain.source, cache(lambda: plain.draft(target))
+    samples, nearly_exact = source.pixels.size, _NEARLY_EXACT * source.pixels.size
+    is_lavish = (
+        8 * target.limit > 3 * samples if isinstance(target, AtMostBytes) else target.limit < nearly_exact
+    )
+    if plain.is_whole and is_lavish and target.met(plain_draft()) and plain_draft().error < nearly_exact:
+        yield plain_draft()
+        return
+    if draft := by_patterns(source, target, rank, plain.most, plain.seed):
+        yield draft
+    coefficients = len(source.blocks) * min(plain.rank, len(plain.V))
+    if not (draft and target.met(draft) and 8 * len(draft.data) < 2 * coefficients):
+        yield plain_draft()
 
 
 class _Plain:
     """The block matrix's ordinary factorization, rounded. It is larger, but reaches all that a rank can."""
 
-    def __init__(self, source: Source, rank: int | None, most: int, seed: int) -> None:
-        self.source, self.most, self.V = source, most, source.blocks.T
-        self.is_whole = rank is None or rank >= min(self.V.shape)
-        self.factors = cache(lambda: _factorize(self.V, rank or 0, seed))
+    def __init__(self, source: Source, rank: int, most: int, seed: int) -> None:
+        self.source, self.rank, self.most, self.seed, self.V = source, rank, most, seed, source.blocks.T
+        self.is_whole = rank >= min(self.V.shape)
+        self.factors = cache(lambda: _factorize(self.V, rank, seed))
 
     def real_error(self) -> float:
         if self.is_whole:

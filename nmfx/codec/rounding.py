@@ -20,20 +20,20 @@ def round_factors(
     W: Array, H: Array, drafter: Drafter, target: Target, *, most: int, faithful: bool
 ) -> Draft:
     """The integer factors that best meet `target`. If `faithful`, each component keeps its look."""
-    Wt, H = np.array(W.T, np.float64, order="C"), np.array(H, np.float64, order="C")
-    w_length, h_length = np.linalg.norm(Wt, axis=1), np.linalg.norm(H, axis=1)
-    strongest = float((w_length * h_length).max()) or 1.0
+    left, right = _Factor(W.T, most, faithful), _Factor(H, most, faithful)
+    strongest = float((left.lengths * right.lengths).max()) or 1.0
     typical = 0.3 * strongest / math.sqrt(max(len(W), H.shape[1]))
 
     def make(x: float) -> Draft:
         # An error in a column of W is multiplied by the matching row of H, and the other way round.
-        grain = typical * math.exp(x)
-        Wt_hat, w_step = _round(Wt, grain / h_length.clip(1e-120), most, faithful)
-        H_hat, h_step = _round(H, grain / w_length.clip(1e-120), most, faithful)
-        if not faithful:
-            _descend(Wt_hat, w_step, H_hat * h_step[:, None], Wt, H, most)
-            _descend(H_hat, h_step, Wt_hat * w_step[:, None], H, Wt, most)
-        return drafter(Integers(Wt_hat.T.astype(np.int32), H_hat.astype(np.int32), w_step, h_step))
+        for one, other in ((left, right), (right, left)):
+            one.round(typical * math.exp(x) / other.lengths.clip(1e-120))
+        # Descent roughens the factors, which costs more bits than it saves unless the alphabet is the limit.
+        for _ in range(4 if not faithful and (left.is_capped or right.is_capped) else 0):
+            left.descend(right)
+            right.descend(left)
+        W_hat, H_hat = left.integers.T.astype(np.int32), right.integers.astype(np.int32)
+        return drafter(Integers(W_hat, H_hat, left.steps, right.steps))
 
     return tune(make, target, stride=0.5, reach=(-20, 10))
 
@@ -55,28 +55,34 @@ def round_whole(A: Any, drafter: Drafter, target: Target, *, most: int, finest: 
     return tune(make, target, stride=1, reach=(0, max(math.log(3 * peak / finest), 0)))
 
 
-def _round(X: Array, steps: Array, most: int, faithful: bool) -> tuple[Array, Array]:
-    """Each row as multiples of its step, and the steps that it took."""
-    peaks = X.max(axis=1)
-    finest = on_ladder(np.where(peaks > 0, peaks / most, 1))
-    steps = np.maximum(on_ladder(np.minimum(steps, (1 if faithful else 3) * peaks)), finest)
-    steps[peaks == 0] = 1
-    for j, x in enumerate(X if faithful else ()):
-        while steps[j] > finest[j] and _blur(x, steps[j]) > BLUR:
-            steps[j] = max(on_ladder(0.9 * steps[j]), finest[j])
-    return np.rint(X / steps[:, None]), steps
+class _Factor:
+    """Wᵀ or H, with a component in each row, and its latest rounding."""
 
+    def __init__(self, X: Array, most: int, faithful: bool) -> None:
+        self.X, self.most, self.faithful = np.array(X, np.float64, order="C"), most, faithful
+        self.lengths, self.peaks = np.linalg.norm(self.X, axis=1), self.X.max(axis=1)
+        self.finest = np.array([self._finest(j) for j in range(len(X))])
 
-def _blur(x: Array, step: float) -> float:
-    return float(np.linalg.norm(np.rint(x / step) * step - x) / np.linalg.norm(x))
+    def round(self, wanted: Array) -> None:
+        steps = on_ladder(np.minimum(wanted, (1 if self.faithful else 3) * self.peaks))
+        self.is_capped = bool(np.any((steps < self.finest) & (self.peaks > 0)))
+        self.steps = steps = np.where(self.peaks > 0, np.maximum(steps, self.finest), 1)
+        for j in np.flatnonzero(self.peaks) if self.faithful else ():
+            while steps[j] > self.finest[j] and self._miss(j, steps[j]) > BLUR * self.lengths[j]:
+                steps[j] = max(on_ladder(0.9 * steps[j]), self.finest[j])
+        self.integers = np.rint(self.X / steps[:, None]).clip(max=self.most)
 
-
-def _descend(X_hat: Array, steps: Array, Y_now: Array, X: Array, Y: Array, most: int) -> None:
-    """Integer coordinate descent on ‖XᵀY − (steps X̂)ᵀ Y_now‖: components make up for each other's rounding."""
-    gram, wanted = (Y_now @ Y_now.T) * steps, (Y_now @ Y.T) @ X
-    for _ in range(SW[0]):
+    def descend(self, other: "_Factor") -> None:
+        """Integer coordinate descent on the error of the product: components make up for each other."""
+        Y, X_hat = other.integers * other.steps[:, None], self.integers
+        gram, wanted = (Y @ Y.T) * self.steps, (Y @ other.X.T) @ self.X
         for j in np.flatnonzero(gram.diagonal()):
-            X_hat[j] = np.rint(X_hat[j] + (wanted[j] - gram[j] @ X_hat) / gram[j, j]).clip(0, most)
+            X_hat[j] = np.rint(X_hat[j] + (wanted[j] - gram[j] @ X_hat) / gram[j, j]).clip(0, self.most)
 
+    def _finest(self, j: int) -> float:
+        """The best step that the alphabet allows. With few symbols it pays to cut off the highest values."""
+        steps = on_ladder(self.peaks[j] / self.most * 0.85 ** np.arange(8 if self.most < 256 else 1))
+        return float(min(steps, key=lambda step: self._miss(j, step)))
 
-SW = [2]
+    def _miss(self, j: int, step: float) -> float:
+        return float(np.linalg.norm(np.rint(self.X[j] / step).clip(max=self.most) * step - self.X[j]))

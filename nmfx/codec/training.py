@@ -8,7 +8,7 @@ import numpy as np
 from nmfx.codec.goal import AtMostError, Draft, Target, best_rank
 from nmfx.codec.learner import COARSEST, FINEST, Learner
 from nmfx.codec.patterns import centred, first_shapes
-from nmfx.codec.picture_fields import MAX_RANK
+from nmfx.codec.picture_fields import highest_rank
 from nmfx.codec.source import Source
 from nmfx.factor.loop import Array
 
@@ -20,7 +20,7 @@ def by_patterns(source: Source, target: Target, rank: int | None, most: int, see
     sample, rng = source.sample(_SAMPLE), np.random.default_rng(seed)
     X, scale = sample.blocks.astype(np.float32), len(source.blocks) / len(sample.blocks)
     amounts, grain = _principal_amounts(X), _first_grain(source, target)
-    count = (rank or MAX_RANK) - source.channels
+    count = (rank or highest_rank(source.shape)) - source.channels
     # One-sided patterns cover fewer directions than there are of them.
     beyond = scale * float(np.square(amounts[:, math.ceil(0.7 * count) :]).sum())
     if count < 0 or (isinstance(target, AtMostError) and beyond > target.limit):
@@ -39,11 +39,16 @@ def by_patterns(source: Source, target: Target, rank: int | None, most: int, see
         return learner
 
     if rank is None:
-        trial_of, guess = cache(trial), round((scale * np.count_nonzero(np.abs(amounts) > grain)) ** 0.65 / 5.4)
+        trial_of, guess = (
+            cache(trial),
+            round((scale * np.count_nonzero(np.abs(amounts) > grain)) ** 0.65 / 5.4),
+        )
         most_patterns = min(count, 2 * len(X))
         best = trial_of(best_rank(lambda k: (trial_of(k).cost(),), guess, 0, most_patterns, ratios=[1.5]))
     else:  # The fewer the patterns, the more it matters where they start.
-        starts = sorted((trial(count) for _ in range(min(max(round(180 / rank**1.2), 1), 12))), key=Learner.cost)
+        starts = sorted(
+            (trial(count) for _ in range(min(max(round(180 / rank**1.2), 1), 12))), key=Learner.cost
+        )
         finalists = starts[: math.ceil(len(starts) / 3)]
         for learner in finalists if len(finalists) > 1 else ():
             learner.train(18, (finest, COARSEST))
