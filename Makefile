@@ -35,6 +35,17 @@ reference: .venv/.run
 	mkdir -p results/reference/demo/tables
 	cp results/regress/tables/*.csv results/reference/demo/tables
 
+# Rewrites the table in docs/performance.md. ARGS names the jobs: make bench ARGS="topics imf"
+bench: .venv-bench/.peers
+	.venv-bench/bin/python -m benchmarks $(ARGS)
+
+# The peers stay out of .venv, so that no test can lean on one. The folder tells git to ignore it.
+.venv-bench/.peers: pyproject.toml benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	echo '*' > .venv-bench/.gitignore
+	.venv-bench/bin/pip install --quiet --editable . --requirement benchmarks/peers/requirements.txt
+	touch $@
+
 .venv/.run: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .

@@ -1,1 +1,1 @@
-"""nmfx beside its peers. Run one with `python -m benchmarks.NAME`; see docs/performance.md."""
+"""nmfx beside its peers. `make bench` runs the jobs; see docs/performance.md."""

@@ -5,10 +5,11 @@ import io
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import warnings
-from importlib.util import find_spec
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ import numpy as np
 from scipy import sparse
 
 import nmfx
+from benchmarks.peers import matrices
 from benchmarks.workloads import Workload
 from nmfx.factor.residual import squared_error
 
@@ -46,10 +48,7 @@ def ours(A, workload: Workload, seed: int, threads: int, **cap) -> Run:
 
 
 def scikit_learn(A, workload: Workload, seed: int, threads: int, **cap) -> Run:
-    from sklearn.decomposition import NMF
-
-    kl = {"solver": "mu", "beta_loss": "kullback-leibler"} if workload.loss == "kl" else {}
-    model, A = NMF(workload.rank, random_state=seed, **kl, **cap), _complete(A)
+    model, A = matrices.model(workload.rank, workload.loss, seed, **cap), _complete(A)
     return timed(lambda: (model.fit_transform(A), model.components_))
 
 
@@ -125,16 +124,18 @@ def _complete(A):
 
 
 def other_peers() -> dict:
-    """Those besides scikit-learn that are installed."""
-    found = {"RcppML": RSCRIPT and rcppml, "nmf-torch": find_spec("nmf") and nmf_torch}
-    found["torchnmf"] = find_spec("torchnmf") and torchnmf
-    return {name: peer for name, peer in found.items() if peer}
+    """Those besides scikit-learn."""
+    peers = {"nmf-torch": nmf_torch, "torchnmf": torchnmf}
+    if RSCRIPT and subprocess.run([RSCRIPT, "-e", "library(RcppML)"], capture_output=True).returncode == 0:
+        return {"RcppML": rcppml} | peers
+    print("RcppML is skipped: set RSCRIPT to the full path of an Rscript that has it.", file=sys.stderr)
+    return peers
 
 
-def warm_up() -> None:
+def warm_up(peers: Iterable) -> None:
     """Keep imports and first calls out of the times."""
     A = np.random.default_rng(0).random((30, 20), np.float32)
-    for peer in (ours, scikit_learn, *other_peers().values()):
+    for peer in peers:
         peer(A, Workload(lambda: A, 2), 0, 1)
 
 

@@ -1,13 +1,13 @@
 """Error against time for each peer. Each point is a whole run, start included, with a cap on iterations."""
 
-from pathlib import Path
-
 from matplotlib.figure import Figure
+from threadpoolctl import threadpool_limits
 
 from benchmarks.factorize_peers import error, other_peers, ours, scikit_learn
+from benchmarks.harness import ROOT, Row, Rows, Score
 from benchmarks.workloads import TUNED
 
-PICTURE = Path(__file__).parents[1] / "docs/images/error-against-time.png"
+PICTURE = ROOT / "docs/images/error-against-time.png"
 PANELS = {
     "digits-10": "Digits, rank 10",
     "barbara-30": "Barbara's 8×8 blocks, rank 30",
@@ -25,12 +25,17 @@ def curve(peer, A, workload) -> list[tuple[float, float]]:
     return [*(point for point in capped if point[1] > last[1]), last]
 
 
-def plot() -> None:
+def rows() -> Rows:
+    """Draw the picture. The rows are its dots."""
     peers = {"nmfx": ours, "scikit-learn": scikit_learn, **other_peers()}
     figure = Figure(figsize=(9, 6.5), layout="constrained")
     for axes, (name, title) in zip(figure.subplots(2, 2).flat, PANELS.items(), strict=True):
         A = TUNED[name].matrix()
-        curves = {label: curve(peer, A, TUNED[name]) for label, peer in peers.items()}
+        with threadpool_limits(1):
+            curves = {label: curve(peer, A, TUNED[name]) for label, peer in peers.items()}
+        dots = {label: Score(points[-1][0], {"error": points[-1][1]}) for label, points in curves.items()}
+        mine = dots.pop("nmfx")
+        yield from (Row("factorize", f"{name}, seed 0, 1 thread", mine, *dot) for dot in dots.items())
         usual = curves["scikit-learn"][-1][1]
         for label, points in curves.items():
             seconds, errors = [point[0] for point in points], [point[1] / usual for point in points]
@@ -41,5 +46,4 @@ def plot() -> None:
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(peers))
     figure.supxlabel("Seconds on one thread. A dot is where the defaults stop.")
     figure.supylabel("Error, over scikit-learn's at its stop")
-    PICTURE.parent.mkdir(exist_ok=True)
     figure.savefig(PICTURE, dpi=100)

@@ -1,133 +1,123 @@
-"""`train` and `predict` beside scikit-learn's face example, on random halves of each class.
+"""`train` and `predict` beside scikit-learn's face example, on random halves of each class."""
 
-    python -m benchmarks.recognition [--splits N] [--sets orl yaleb scenes]
-
-A time covers reading the files, training with its search, and labelling the other half, on one BLAS thread.
-The example runs on the pictures as they are, and again scaled down to nmfx's working size.
-"""
-
-import argparse
+import shutil
 import statistics
-import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import joblib
 import numpy as np
-from scipy.stats import loguniform
-from sklearn.decomposition import PCA
-from sklearn.model_selection import RandomizedSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 import nmfx
-from benchmarks.harness import DATA, show
-from nmfx.apps.pictures import read_rows, working_shape
+from benchmarks.harness import (
+    DATA,
+    OUT,
+    Quality,
+    Row,
+    Rows,
+    Score,
+    both_rows,
+    function_row,
+    kept,
+    median,
+    once,
+)
+from benchmarks.peers import faces
 from nmfx.io.folders import list_classes
-from nmfx.io.images import MAX_PIXELS
 
-TARGETS = {"orl": "97%", "yaleb": "99%", "scenes": ""}
-PLAIN = {"eigenfaces": "the article's eigenfaces", "nmf": "the paper's NMF subspaces"}
-Classes = dict[str, list[Path]]
+SPLITS = 15
+KNOWN, HELD, MODEL = "known", "held", f"{OUT}/model.npz"
+PEER = "scikit-learn PCA + SVM"
+FACES = {"ORL": DATA / "orl", "Yale B": DATA / "yaleb"}
 
 
-def halves(name: str, seed: int) -> tuple[Classes, Classes]:
+def write_halves(source: Path, seed: int) -> None:
     rng = np.random.default_rng(seed)
-    listings = list_classes(DATA / name, ["*Ambient*"])
-    mixed = {label: list(rng.permutation(listing.images)) for label, listing in listings.items()}
-    return {c: p[: len(p) // 2] for c, p in mixed.items()}, {c: p[len(p) // 2 :] for c, p in mixed.items()}
+    for half in (KNOWN, HELD):
+        shutil.rmtree(half, ignore_errors=True)
+    for label, listing in list_classes(source, ["*Ambient*"]).items():
+        for place, path in enumerate(rng.permutation(listing.images)):
+            folder = Path(KNOWN if place < len(listing.images) // 2 else HELD, label)
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, folder)
 
 
-def link(classes: Classes, folder: Path) -> Path:
-    for label, paths in classes.items():
-        (folder / label).mkdir()
-        for path in paths:
-            (folder / label / path.name).symlink_to(path.resolve())
-    return folder
+def our_labels(**options: bool) -> dict[Path, str]:
+    return {Path(found.path): found.label for found in nmfx.predict(MODEL, HELD, **options)}
 
 
-def flat(classes: Classes) -> tuple[list[Path], np.ndarray]:
-    labels = np.repeat(list(classes), [len(paths) for paths in classes.values()])
-    return [path for paths in classes.values() for path in paths], labels
+def accuracy(labels: dict[Path, str]) -> Quality:
+    return {"% right": round(100 * statistics.fmean(path.parent.name == labels[path] for path in labels), 1)}
 
 
-def ours(folder: Path, queries: list[Path], **options: str) -> tuple[list[str], float | None]:
-    model = nmfx.train(folder, **options)
-    return [prediction.label for prediction in nmfx.predict(model, queries)], model.accuracy
+def saved_accuracy(_: object) -> Quality:
+    return accuracy(our_labels() if Path(MODEL).exists() else faces.predict(f"{OUT}/model.joblib", HELD))
 
 
-def example(known: Classes, queries: list[Path], seed: int, pixels: int) -> tuple[list[str], float | None]:
-    paths, labels = flat(known)
-    shape = working_shape(paths, pixels)
-    space = {"C": loguniform(1e3, 1e5), "gamma": loguniform(1e-4, 1e-1)}
-    search = RandomizedSearchCV(SVC(class_weight="balanced"), space, n_iter=10, random_state=seed)
-    pca = PCA(150, svd_solver="randomized", whiten=True, random_state=seed)
-    pipeline = make_pipeline(StandardScaler(), pca, search).fit(
-        read_rows(paths, shape) / np.float32(255), labels
-    )
-    return pipeline.predict(read_rows(queries, shape) / np.float32(255)), None
+def compare(name: str, source: Path) -> Rows:
+    write_halves(source, 0)
+    title = f"{name} ({len(faces.pictures(KNOWN))} pictures)"
+    ours, theirs = partial(nmfx.train, KNOWN, out=MODEL), partial(faces.train, KNOWN, f"{OUT}/model.joblib")
+    yield from both_rows(title, ours, PEER, theirs, saved_accuracy)
+    model = f"{kept('ours')}/model.npz"
+    once(theirs)
+    other = f"{kept('theirs')}/model.joblib"
+    yield from both_rows(title, partial(nmfx.predict, model, HELD), PEER, partial(faces.predict, other, HELD))
+    yield function_row(title, partial(nmfx.load_model, model), "joblib.load", partial(joblib.load, other))
 
 
-def score(job: Callable[[], tuple[list[str], float | None]], truth: np.ndarray) -> list[float]:
-    began = time.perf_counter()
-    labels, estimate = job()
-    return [np.mean(truth == labels), estimate or np.nan, time.perf_counter() - began]
+def rows() -> Rows:
+    yield from compare("sample faces", nmfx.sample("faces", "faces"))
+    yield from compare("Yale B", FACES["Yale B"])
 
 
-def one_split(name: str, seed: int) -> dict[str, list[float]]:
-    known, held = halves(name, seed)
-    queries, truth = flat(held)
-    with tempfile.TemporaryDirectory() as scratch:
-        train = partial(ours, link(known, Path(scratch)), queries)
-        jobs = {"nmfx": train, "scikit-learn": partial(example, known, queries, seed, MAX_PIXELS)}
-        jobs["scikit-learn, scaled down"] = partial(example, known, queries, seed, 2500)
-        jobs |= {title: partial(train, model=model, lighting="none") for model, title in PLAIN.items()}
-        return {title: score(job, truth) for title, job in jobs.items()}
+def ours(**options: str) -> dict[Path, str]:
+    nmfx.train(KNOWN, MODEL, **options)
+    return our_labels()
 
 
-def compare(name: str, splits: int) -> list[list[object]]:
-    runs = [one_split(name, seed) for seed in range(splits)]
-    times = {title: statistics.median(run[title][2] for run in runs) for title in runs[0]}
-    rows: list[list[object]] = []
-    for title, seconds in times.items():
-        accuracy, estimate, _ = np.mean([run[title] for run in runs], axis=0)
-        estimated, target = "" if np.isnan(estimate) else f"{estimate:.1%}", TARGETS[name] * (title == "nmfx")
-        rows.append(
-            [name, title, f"{accuracy:.1%}", target, estimated, seconds, times["scikit-learn"] / seconds]
-        )
-    return rows
+def example(pixels: int | None) -> dict[Path, str]:
+    faces.train(KNOWN, path := f"{OUT}/model.joblib", pixels)
+    return faces.predict(path, HELD)
 
 
-def rejection(name: str, seed: int) -> list[float]:
-    """Train on half of the people: the share of their other pictures that is rejected, and of the rest's."""
-    known, held = halves(name, seed)
-    members = list(np.random.default_rng(seed).permutation(list(known))[: len(known) // 2])
-    queries, truth = flat(held)
-    with tempfile.TemporaryDirectory() as scratch:
-        model = nmfx.train(link({label: known[label] for label in members}, Path(scratch)))
-    rejected = np.array([p.label == "unknown" for p in nmfx.predict(model, queries, reject=True)])
-    return [rejected[np.isin(truth, members)].mean(), rejected[~np.isin(truth, members)].mean()]
+def rejection(seed: int) -> Score:
+    """Train on half of the people. Which share of their other pictures is rejected, and of the rest's?"""
+
+    def judge(labels: dict[Path, str]) -> Quality:
+        rejected = np.array(list(labels.values())) == "unknown"
+        strange = np.array([path.parent in strangers for path in labels])
+        return {
+            "% of known rejected": 100 * rejected[~strange].mean(),
+            "of strangers": 100 * rejected[strange].mean(),
+        }
+
+    people = np.random.default_rng(seed).permutation(sorted(Path(HELD).iterdir()))
+    strangers = set(people[len(people) // 2 :])
+    for person in strangers:
+        shutil.rmtree(Path(KNOWN, person.name))
+    return once(lambda: (nmfx.train(KNOWN, MODEL), our_labels(reject=True))[1], judge)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--splits", type=int, default=15)
-    parser.add_argument("--sets", nargs="+", choices=TARGETS, default=list(TARGETS))
-    asked = parser.parse_args()
-    rows = [row for name in asked.sets for row in compare(name, asked.splits)]
-    header = ["set", "method", "accuracy", "target", "own estimate", "seconds", "× scikit-learn (target 2)"]
-    show(f"Recognition, over {asked.splits} random halves", header, rows)
-    faces = [name for name in asked.sets if TARGETS[name]]
-    shares = {
-        name: np.mean([rejection(name, seed) for seed in range(asked.splits)], axis=0) for name in faces
-    }
-    rows = [[name, *(f"{share:.0%}" for share in pair)] for name, pair in shares.items()]
-    show("Pictures that --reject labels unknown", ["set", "of known people", "of strangers"], rows)
+def over_splits(source: Path, run: Callable[[int], Score]) -> Score:
+    scores = []
+    for seed in range(SPLITS):
+        write_halves(source, seed)
+        with threadpool_limits(1):
+            scores.append(run(seed))
+    return median(scores, statistics.fmean)
 
 
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+def splits() -> Rows:
+    def scored(job: Callable, **options: object) -> Score:
+        return over_splits(source, lambda _: once(partial(job, **options), accuracy))
+
+    for name, source in FACES.items():
+        call, title, mine = "train, predict", f"{name}, {SPLITS} splits, 1 thread", scored(ours)
+        yield Row(call, title, mine, PEER, scored(example, pixels=None))
+        yield Row(call, title, mine, f"{PEER}, at nmfx's 2,500 pixels", scored(example, pixels=2500))
+        for model in ("eigenfaces", "nmf"):
+            yield Row(call, f"{title}, plain {model}", scored(ours, model=model, lighting="none"))
+        yield Row(call, f"{title}, half of the people", over_splits(source, rejection))

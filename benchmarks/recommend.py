@@ -1,124 +1,170 @@
-"""`recommend` beside scikit-surprise, cmfrec and implicit, on a seeded 80/20 split.
+"""`recommend` beside scikit-surprise, cmfrec and implicit, on a seeded 80/20 split."""
 
-    python -m benchmarks.recommend [--only ratings lists scale] [--files RATINGS ...] [--seed N]
-                                   [--millions N ...]
-
-nmfx runs with its defaults. cmfrec and implicit are tuned on the test ratings themselves, which favours them.
-Beside ml-latest-small, the lists and ratings are scored on the sample and on any further files.
-"""
-
-import argparse
-import os
-import subprocess
-import sys
-import time
+from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from cmfrec import CMF
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import nmfx
-from benchmarks.harness import DATA, seconds, show
+from benchmarks.harness import (
+    DATA,
+    OUT,
+    Quality,
+    Row,
+    Rows,
+    Score,
+    both_rows,
+    command,
+    command_row,
+    function_row,
+    kept,
+    measure,
+    once,
+    with_peak_memory,
+)
+from benchmarks.peers import ratings
 from nmfx.apps.ratings.lists import best_items, least_relevant, list_quality
 from nmfx.apps.ratings.predictor import METHODS, fit_predictor
+from nmfx.apps.ratings.ranker import choose_knee, fit_ranker
 from nmfx.apps.ratings.recommender import Trainer
-from nmfx.apps.ratings.scoring import score, split
+from nmfx.apps.ratings.scoring import split
 from nmfx.io.ratings import read_ratings
 
 ITEMS_AT_SCALE = 100_000
+MILLIONS = (1, 10)
 
 
 class Case:
-    """One split, in the indices of the model that nmfx trains on it. What is new in the test is −1."""
+    """One split, with ids replaced by the indices of nmfx's model. What is new in the test is −1."""
 
-    def __init__(self, path: Path, seed: int) -> None:
-        self.name, self.seed = f"{path.parent.name}/{path.name}", seed
-        rng = np.random.default_rng(seed)
-        self.train, self.test = split(read_ratings(path), 0.2, rng)
-        self.model = Trainer("bpmf", None, rng)(self.train)
-        self.users = self.model.users_of(self.test.user_ids)[self.test.users]
-        self.items = self.model.items_of(self.test.item_ids)[self.test.items]
-        self.scale = self.train.values.min(), self.train.values.max()
-        self.frame = pd.DataFrame(
-            {"UserId": self.train.users, "ItemId": self.train.items, "Rating": self.train.values}
+    def __init__(self, name: str, path: Path) -> None:
+        rng = np.random.default_rng(0)
+        train, test = split(read_ratings(path), 0.2, rng)
+        model = Trainer("als", None, rng)(train)
+        self.name, self.R = f"{name} ({len(train):,} ratings)", model.R
+        self.train = pd.DataFrame({"user": train.users, "item": train.items, "rating": train.values})
+        users, items = model.users_of(test.user_ids)[test.users], model.items_of(test.item_ids)[test.items]
+        self.test = pd.DataFrame({"user": users, "item": items, "rating": test.values})
+
+    def rmse(self, predicted) -> Quality:
+        errors = np.clip(predicted, self.R.data.min(), self.R.data.max()) - self.test.rating
+        return {"RMSE": np.sqrt(np.mean(errors**2))}
+
+    def judge_model(self, model) -> Quality:
+        return self.rmse(model.predict(self.test.user.to_numpy(), self.test.item.to_numpy()))
+
+    def ndcg(self, top: np.ndarray) -> Quality:
+        liked = self.test[(self.test.rating >= least_relevant(self.R.data)) & (self.test.user >= 0)]
+        return {"NDCG@10": list_quality(top, liked.user.to_numpy(), liked.item.to_numpy())[0]}
+
+    def judge_files(self, _: object) -> Quality:
+        top = pd.read_csv(f"{OUT}/top.csv").pivot(index="user", columns="rank", values="item")
+        return self.rmse(pd.read_csv(f"{OUT}/predictions.csv").predicted) | self.ndcg(top.to_numpy())
+
+    def our_predictor(self, method: str) -> Score:
+        return measure(
+            lambda: fit_predictor(self.R, method, None, np.random.default_rng(0)), self.judge_model
         )
 
-    def rmse(self, predicted) -> float:
-        return float(np.sqrt(np.mean((np.clip(predicted, *self.scale) - self.test.values) ** 2)))
+
+def cases() -> Iterator[Case]:
+    yield Case("sample", nmfx.sample("ratings", "sample.csv"))
+    yield Case("ml-latest-small", DATA / "ml-latest-small/ratings.csv")
 
 
-def surprise_svd(case: Case) -> tuple[float, float]:
-    import surprise
+def from_files(case: Case) -> Rows:
+    case.train.to_csv("train.csv", index=False)
+    # A file names a pair once, so each newcomer needs an id of its own.
+    new = -1 - case.test.index.to_series()
+    case.test.mask(case.test < 0, new, axis=0).to_csv("test.csv", index=False)
+    ours, theirs = (
+        partial(call, "train.csv", test="test.csv", out=OUT) for call in (nmfx.recommend, ratings.recommend)
+    )
+    yield from both_rows(case.name, ours, "surprise SVD + implicit ALS", theirs, case.judge_files)
+    model = kept("ours")
+    once(theirs)
+    other = kept("theirs")
+    yield function_row(
+        case.name, partial(nmfx.load_recommender, model), "implicit", partial(ratings.load, other)
+    )
+    yield command_row(
+        case.name, command("suggest", model, user=0), "implicit", partial(ratings.suggest, other, 0)
+    )
 
-    reader, model = surprise.Reader(rating_scale=case.scale), surprise.SVD(random_state=case.seed)
-    train = surprise.Dataset.load_from_df(case.frame, reader).build_full_trainset()
-    took = seconds(lambda: model.fit(train), 3)
-    return case.rmse([model.predict(*pair).est for pair in zip(case.users, case.items, strict=True)]), took
+
+def predictors(case: Case) -> Rows:
+    def judge(model) -> Quality:
+        return case.rmse(
+            [model.predict(*pair).est for pair in zip(case.test.user, case.test.item, strict=True)]
+        )
+
+    with threadpool_limits(1):
+        svd = measure(partial(ratings.svd, ratings.surprise_set(case.train)), judge)
+        for method in METHODS:
+            yield Row(
+                "fit_predictor",
+                f"{case.name}, {method}, 1 thread",
+                case.our_predictor(method),
+                "surprise SVD",
+                svd,
+            )
 
 
-def tuned_cmfrec(case: Case) -> float:
-    from cmfrec import CMF
+def rows() -> Rows:
+    for case in cases():
+        yield from from_files(case)
+    yield from predictors(case)
 
-    def rmse(penalty: float, weight: float) -> float:
+
+def beside_cmfrec(case: Case) -> Row:
+    def run(penalty: float, weight: float) -> Score:
         penalties = [4, 4, *[penalty] * 4]  # The first two are the biases'.
         model = CMF(50, penalties, add_implicit_features=weight > 0, w_implicit=weight or 1, nthreads=1)
         model.verbose = False
-        return case.rmse(model.fit(case.frame).predict(case.users, case.items))
+        return once(
+            partial(model.fit, case.train.set_axis(["UserId", "ItemId", "Rating"], axis=1)), case.judge_model
+        )
 
-    return min(rmse(*setting) for setting in product((7, 10, 14, 20), (0, 0.5, 1, 2)))
-
-
-def our_method(case: Case, method: str) -> tuple[float, float]:
-    def fit():
-        return fit_predictor(case.model.R, method, None, np.random.default_rng(case.seed))
-
-    return case.rmse(fit().predict(case.users, case.items)), seconds(fit, 3, warm_up=False)
+    runs = [run(*setting) for setting in product((7, 10, 14, 20), (0, 0.5, 1, 2))]
+    best, title = min(runs, key=lambda run: run.quality["RMSE"]), f"{case.name}, bpmf, 1 thread"
+    return Row("fit_predictor", title, case.our_predictor("bpmf"), f"cmfrec, the best of {len(runs)}", best)
 
 
-def ratings(case: Case) -> None:
-    (svd, svd_took), cmfrec = surprise_svd(case), tuned_cmfrec(case)
-    results = {"scikit-surprise SVD": (svd, svd_took), "cmfrec, tuned": (cmfrec, None)}
-    results |= {f"nmfx {method}": our_method(case, method) for method in METHODS}
-    rows = [
-        [
-            name,
-            rmse,
-            f"{1 - rmse / svd:.1%}",
-            f"{1 - rmse / cmfrec:.1%}",
-            took,
-            took and svd_took / took,
-        ]
-        for name, (rmse, took) in results.items()
-    ]
-    title = f"Ratings, {case.name}. Targets: bpmf 6% below the SVD and 2% below cmfrec; als 0% below at 5×"
-    show(title, ["model", "RMSE", "below SVD", "below cmfrec", "seconds", "speed / SVD's"], rows)
+def beside_implicit(case: Case) -> Row:
+    def run(power: float, factors: int, alpha: float, penalty: float) -> Score:
+        weights = sparse.csr_matrix(
+            ((R.data / R.data.mean()) ** power, R.indices, R.indptr), R.shape, np.float32
+        )
+        fit = partial(
+            ratings.als, weights, factors=factors, alpha=alpha, regularization=alpha * penalty, num_threads=1
+        )
+        return once(
+            fit, lambda model: case.ndcg(best_items(model.user_factors, model.item_factors, R, 10)[0])
+        )
+
+    def ranker():
+        rng = np.random.default_rng(0)
+        return fit_ranker(R, choose_knee(R, rng), rng)
+
+    R = case.R
+    runs = [run(*setting) for setting in product((2, 4), (16, 64), (1, 2, 4), (7, 12, 20))]
+    best = max(runs, key=lambda run: run.quality["NDCG@10"])
+    ours = measure(ranker, lambda model: case.ndcg(model.best(R, 10)[0]))
+    return Row("fit_ranker", f"{case.name}, 1 thread", ours, f"implicit ALS, the best of {len(runs)}", best)
 
 
-def implicit_ndcg(case: Case, power: float, **settings: float) -> float:
-    from implicit.als import AlternatingLeastSquares
-
-    R = case.model.R
-    weights = sparse.csr_matrix(((R.data / R.data.mean()) ** power, R.indices, R.indptr), R.shape, np.float32)
-    model = AlternatingLeastSquares(random_state=case.seed, num_threads=1, **settings)
-    model.fit(weights, show_progress=False)
-    liked = (case.test.values >= least_relevant(R.data)) & (case.users >= 0)
-    top, _ = best_items(model.user_factors, model.item_factors, R, 10)
-    return list_quality(top, case.users[liked], case.items[liked])[0]
-
-
-def lists(case: Case) -> list[object]:
-    grid = product((2, 4), (16, 64), (1, 2, 4), (7, 12, 20))
-    tuned = max(
-        implicit_ndcg(case, power, factors=factors, alpha=alpha, regularization=alpha * penalty)
-        for power, factors, alpha, penalty in grid
-    )
-    metrics = score(case.model, case.test, "bpmf").metrics
-    popularity, ours = (metrics[name]["ndcg@10"] for name in ("popularity", "ranking"))
-    return [case.name, popularity, implicit_ndcg(case, 0), tuned, ours, ours / tuned]
+def tuned() -> Rows:
+    """The peers are tuned on the test ratings themselves, and only their best fit is timed."""
+    with threadpool_limits(1):
+        for case in cases():
+            yield beside_cmfrec(case)
+            yield beside_implicit(case)
 
 
 def write_synthetic(path: Path, count: int) -> None:
@@ -134,45 +180,11 @@ def write_synthetic(path: Path, count: int) -> None:
     pd.DataFrame({"user": users, "item": items, "rating": stars}).to_csv(path, index=False)
 
 
-def at_scale(millions: float, folder: Path) -> list[object]:
-    # Writing the file in a process of its own keeps its memory out of the child's peak.
-    path, count = folder / "synthetic.csv", int(millions * 1e6)
-    writing = f"from benchmarks.recommend import write_synthetic; write_synthetic({str(path)!r}, {count})"
-    subprocess.run([sys.executable, "-c", writing], check=True)
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "nmfx", "recommend", path, "--out", folder / "lists"]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=sys.stderr).pid, 0)
-    took = time.perf_counter() - began
-    assert status == 0
-    return [millions, took, took / millions, usage.ru_maxrss * 1024 / 1e9]
-
-
-def main() -> None:
-    parser, parts = argparse.ArgumentParser(description=__doc__), ["ratings", "lists", "scale"]
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--files", nargs="+", type=Path, default=[])
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--millions", nargs="+", type=float, default=[1, 10])
-    given = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        if set(given.only) - {"scale"}:
-            sample = nmfx.sample("ratings", Path(scratch, "sample/ratings.csv"))
-            compare([DATA / "ml-latest-small/ratings.csv", sample, *given.files], given.only, given.seed)
-        if "scale" in given.only:
-            title = "The whole command, with 100,000 items. Target: 10 million in 4 GB, in linear time"
-            rows = [at_scale(millions, Path(scratch)) for millions in given.millions]
-            show(title, ["million ratings", "seconds", "seconds a million", "peak GB"], rows)
-
-
-def compare(files: list[Path], parts: list[str], seed: int) -> None:
-    with threadpool_limits(1):
-        cases = [Case(path, seed) for path in files]
-        for case in cases if "ratings" in parts else []:
-            ratings(case)
-        if "lists" in parts:
-            header = ["ratings", "popularity", "implicit", "implicit, tuned", "nmfx", "ratio"]
-            show("NDCG@10. Target: a ratio of at least 1", header, [lists(case) for case in cases])
-
-
-if __name__ == "__main__":
-    main()
+def scale() -> Rows:
+    process = command("recommend", "synthetic.csv", out=OUT)
+    write_synthetic(Path("synthetic.csv"), 10_000)
+    process()  # Compiles the kernels.
+    for millions in MILLIONS:
+        write_synthetic(Path("synthetic.csv"), int(millions * 1e6))
+        title = f"{millions} million synthetic ratings of {ITEMS_AT_SCALE:,} items"
+        yield Row("nmfx recommend", title, with_peak_memory(process))

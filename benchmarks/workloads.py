@@ -9,8 +9,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.datasets import load_digits, load_iris
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.harness import DATA
+from benchmarks.peers.text import WORDS
 from nmfx.factor.blocks import to_blocks
 from nmfx.io.folders import list_images, read_columns
 from nmfx.io.images import read_grey
@@ -30,8 +33,6 @@ class Workload(NamedTuple):
 
 
 def digits():
-    from sklearn.datasets import load_digits
-
     return load_digits().data
 
 
@@ -53,18 +54,19 @@ def yale():
 
 
 @cache
-def newsgroups():
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
+def posts() -> dict[str, str]:
+    """20 Newsgroups, by path."""
     with tarfile.open(DATA / "20news-train.tar.gz") as archive:
-        posts = [archive.extractfile(file).read().decode("latin-1") for file in archive if file.isfile()]
-    bodies = [post.partition("\n\n")[2] for post in posts]
-    return TfidfVectorizer(max_df=0.95, min_df=2, stop_words="english").fit_transform(bodies)
+        return {f.name: archive.extractfile(f).read().decode("latin-1") for f in archive if f.isfile()}
+
+
+@cache
+def newsgroups():
+    bodies = [post.partition("\n\n")[2] for post in posts().values()]
+    return TfidfVectorizer(**WORDS).fit_transform(bodies)
 
 
 def iris():
-    from sklearn.datasets import load_iris
-
     return load_iris().data
 
 
@@ -107,3 +109,4 @@ UNTUNED = {
     "large-10": Workload(highway, 10),
     "missing-10": Workload(yale_with_holes, 10),
 }
+WORKLOADS = TUNED | UNTUNED

@@ -1,0 +1,1 @@
+"""What users would write with other libraries. Each function imports only what it needs, and none of nmfx."""
