@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmfx.apps.pictures import as_patterns, pictures_under, read_rows, working_shape
+from nmfx.apps.pictures import as_patterns, working_shape
 from nmfx.apps.recognizer import Recognizer, candidates, learn, load_model
 from nmfx.errors import InputError, some
-from nmfx.io.folders import is_excluded, list_classes, say_skipped
+from nmfx.io.folders import is_excluded, list_classes, pictures_under, read_rows, say_skipped
 
 MAX_PICTURES, MAX_CLASSES = 100_000, 5_000
 _BATCH = 512
@@ -65,7 +65,7 @@ def train(
     choices = candidates(model, lighting, rank)
     if out is not None and Path(out).suffix.lower() != ".npz":
         raise InputError(f"A model is an .npz file, and {out} is not. Give --out a name such as model.npz.")
-    classes = _class_files(Path(folder), exclude)
+    classes = _class_files(Path(folder), as_patterns(exclude))
     paths = [path for files in classes.values() for path in files]
     shape = working_shape(paths, pixels)
     y = np.repeat(np.arange(len(classes)), [len(files) for files in classes.values()])
@@ -98,14 +98,14 @@ def predict(
     """
     recognizer = model if isinstance(model, Recognizer) else load_model(model)
     given = [paths] if isinstance(paths, str | Path) else paths
-    files = _queries([Path(path) for path in given], exclude)
+    files = _queries([Path(path) for path in given], as_patterns(exclude))
     batches = (read_rows(files[i : i + _BATCH], recognizer.shape) for i in range(0, len(files), _BATCH))
     verdicts = (verdict for rows in batches for verdict in recognizer.judge(rows, reject=reject))
     return [Prediction(str(file), *verdict) for file, verdict in zip(files, verdicts, strict=True)]
 
 
-def _class_files(folder: Path, exclude: str | Sequence[str]) -> dict[str, list[Path]]:
-    listings = list_classes(folder, as_patterns(exclude))
+def _class_files(folder: Path, exclude: Sequence[str]) -> dict[str, list[Path]]:
+    listings = list_classes(folder, exclude)
     say_skipped([path for listing in listings.values() for path in listing.skipped], folder)
     classes = {label: listing.images for label, listing in listings.items()}
     if len(classes) < 2:
@@ -117,9 +117,9 @@ def _class_files(folder: Path, exclude: str | Sequence[str]) -> dict[str, list[P
     return classes
 
 
-def _queries(paths: Sequence[Path], exclude: str | Sequence[str]) -> list[Path]:
+def _queries(paths: Sequence[Path], exclude: Sequence[str]) -> list[Path]:
     """The pictures at `paths`. The patterns apply to the paths too, as a shell's `*` may have made them."""
-    wanted = [path for path in paths if not is_excluded(path, as_patterns(exclude))]
+    wanted = [path for path in paths if not is_excluded(path, exclude)]
     if skipped := len(paths) - len(wanted):
         log.info("Skipped %d excluded paths of the %d given.", skipped, len(paths))
     return [file for path in wanted for file in (pictures_under(path, exclude) if path.is_dir() else [path])]

@@ -1,26 +1,24 @@
 """`recommend`: from a file of ratings to top-N lists, scores and a saved model."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from nmfx.apps.ratings.lists import NO_ITEM
+from nmfx.apps.checks import check_up_to
+from nmfx.apps.ratings.files import FILES, MODEL, write_files
 from nmfx.apps.ratings.predictor import MAX_RANK, METHODS
 from nmfx.apps.ratings.recommender import Recommender, Trainer
-from nmfx.apps.ratings.scoring import FALLBACKS, MEASURES, Scores, score, split
-from nmfx.apps.ratings.store import read_recommender, write_recommender
-from nmfx.errors import InputError, some, suggest
-from nmfx.io.csv_file import write_csv
-from nmfx.io.out_folder import file_in, filling
+from nmfx.apps.ratings.scoring import Scores, score, split
+from nmfx.apps.ratings.store import read_recommender
+from nmfx.errors import InputError, some
+from nmfx.factor.checks import checked_choice
+from nmfx.io.out_folder import file_in, filling_if
 from nmfx.io.ratings import Ratings, read_ratings, read_titles
 
 MAX_TOP = 1000
-_MODEL = "model.npz"
-_FILES = ("top.csv", "predictions.csv", "metrics.csv", _MODEL)
 
 log = logging.getLogger(__name__)
 
@@ -69,9 +67,10 @@ def recommend(
     Recommender
         With `for_user`, `for_new_user`, `like`, `predict` and `metrics`.
     """
-    _check(method := method.lower(), rank, top, holdout)
+    method = checked_choice(method, "method", METHODS)
+    _check(rank, top, holdout)
     inputs = [Path(path) for path in (ratings, test, items) if path is not None]
-    with nullcontext() if out is None else filling(Path(out), "recommend", _FILES, inputs) as draft:
+    with filling_if(out, "recommend", FILES, inputs) as draft:
         known = read_ratings(Path(ratings), columns)
         titles = {} if items is None else _titles(Path(items), known.item_ids)
         unseen = None if test is None else read_ratings(Path(test), columns)
@@ -79,22 +78,19 @@ def recommend(
         model, scores = _train_and_score(train, known, unseen, holdout, relevant)
         model = replace(model, titles=titles, metrics=scores.metrics if scores else {})
         if draft is not None:
-            _write(draft, model, scores, top)
+            write_files(draft, model, scores, top)
     return model
 
 
 def load_recommender(path: str | Path) -> Recommender:
     """Open the model.npz that `recommend` wrote, or the folder that holds it."""
-    return read_recommender(file_in(Path(path), _MODEL))
+    return read_recommender(file_in(Path(path), MODEL))
 
 
-def _check(method: str, rank: int | None, top: int, holdout: float) -> None:
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}. {suggest(method, METHODS)}")
-    if rank is not None and not 1 <= rank <= MAX_RANK:
-        raise InputError(f"The rank must be from 1 to {MAX_RANK}, not {rank}.")
-    if not 1 <= top <= MAX_TOP:
-        raise InputError(f"A list must have from 1 to {MAX_TOP:,} items, not {top}.")
+def _check(rank: int | None, top: int, holdout: float) -> None:
+    if rank is not None:
+        check_up_to(rank, "The rank", MAX_RANK)
+    check_up_to(top, "The length of a list", MAX_TOP)
     if not 0 <= holdout < 1:
         raise InputError(f"The held-out share must be at least 0 and below 1, not {holdout}.")
 
@@ -122,35 +118,3 @@ def _train_and_score(
         log.info("Scoring on %s held-out rows, then learning from all.", f"{len(hidden):,}")
         scores = score(train(kept), hidden, train.method, relevant)
     return train(known), scores
-
-
-def _write(folder: Path, model: Recommender, scores: Scores | None, top: int) -> None:
-    lists, predictions, metrics, saved = (folder / name for name in _FILES)
-    write_csv(lists, ["user", "rank", "item", "score", *["title"] * bool(model.titles)], _lists(model, top))
-    write_csv(predictions, ["user", "item", "rating", "predicted", "fallback"], _predictions(scores))
-    write_csv(
-        metrics,
-        ["model", *MEASURES],
-        ([name, *map(row.get, MEASURES)] for name, row in model.metrics.items()),
-    )
-    write_recommender(saved, model)
-
-
-def _lists(model: Recommender, count: int) -> Iterator[list[object]]:
-    top, best = model.ranker.best(model.R, min(count, len(model.item_ids)))
-    if short := np.count_nonzero((top != NO_ITEM).sum(axis=1) < count):
-        log.info("%d users have fewer than %d unrated items, so their lists are shorter.", short, count)
-    for user, items, scores in zip(model.user_ids, top, best, strict=True):
-        names = [model.item_ids[item] for item in items.tolist() if item != NO_ITEM]
-        for place, (name, value) in enumerate(zip(names, scores, strict=False), 1):
-            yield [user, place, name, value, *([model.titles.get(name)] if model.titles else [])]
-
-
-def _predictions(scores: Scores | None) -> Iterator[tuple[object, ...]]:
-    if scores is None:
-        return iter(())
-    test = scores.test
-    users, items = map(test.user_ids.__getitem__, test.users), map(test.item_ids.__getitem__, test.items)
-    values = [None] * len(test) if test.values is None else test.values.tolist()
-    fallbacks = map(FALLBACKS.__getitem__, scores.fallbacks)
-    return zip(users, items, values, scores.predicted.tolist(), fallbacks, strict=True)

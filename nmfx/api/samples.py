@@ -3,7 +3,8 @@
 from importlib import import_module
 from pathlib import Path
 
-from nmfx.errors import InputError, suggest
+from nmfx.errors import InputError
+from nmfx.factor.checks import checked_choice
 
 # A name, and the module of `io` and its function that write that sample to a path.
 _WRITERS = {
@@ -19,11 +20,9 @@ _WRITERS = {
 
 def sample(name: str, out: str | Path) -> Path:
     """Write the sample input `name` to `out`, which must not exist yet."""
+    module, writer = _WRITERS[checked_choice(name, "sample", _WRITERS)]
     path = Path(out)
-    if name not in _WRITERS:
-        raise InputError(f"There is no sample {name!r}. {suggest(name, _WRITERS)}")
     if path.exists():
         raise InputError(f"{path} exists already. Give a new name for the sample.")
-    module, writer = _WRITERS[name]
     getattr(import_module(f"nmfx.io.{module}"), writer)(path)
     return path

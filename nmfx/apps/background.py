@@ -12,8 +12,10 @@ from dataclasses import dataclass
 from itertools import chain, islice, repeat
 from typing import TypeVar
 
+from nmfx.apps.checks import check_up_to
 from nmfx.apps.scene import Method, Scene, robust_fitting, svd_fitting
-from nmfx.errors import InputError, suggest
+from nmfx.errors import InputError
+from nmfx.factor.checks import checked_choice, checked_count
 from nmfx.io.clips import Clip, Frame
 from nmfx.io.images import Pixels
 
@@ -25,7 +27,7 @@ METHODS: dict[str, tuple[Method, int]] = {"robust": (robust_fitting, 3), "svd": 
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Settings:
     method: str = "robust"
     rank: int | None = None
@@ -34,14 +36,12 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise InputError(f"There is no method {self.method!r}. {suggest(self.method, METHODS)}")
-        if self.rank is not None and not 1 <= self.rank < SAMPLES:
-            raise InputError(f"The rank must be from 1 to {SAMPLES - 1}, not {self.rank}.")
+        self.method = checked_choice(self.method, "method", METHODS)
+        if self.rank is not None:
+            check_up_to(self.rank, "The rank", SAMPLES - 1)
+        checked_count(self.window, "The number of frames in a window", least=SAMPLES)
         if not 0 < self.threshold < 255:
             raise InputError(f"The threshold must be between 0 and 255 grey levels, not {self.threshold}.")
-        if self.window < SAMPLES:
-            raise InputError(f"The window must be {SAMPLES} frames or more, not {self.window}.")
 
 
 def with_scenes(clip: Clip, settings: Settings, pool: Executor) -> Iterator[tuple[Frame, Scene]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nmfx.apps.pictures import unit_rows
+from nmfx.apps.vectors import unit_rows
 from nmfx.factor.loop import Array
 from nmfx.factor.pinv import range_basis
 from nmfx.factor.principal import principal_axes, principal_scores

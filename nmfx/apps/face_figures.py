@@ -1,18 +1,17 @@
 """The figures of `nmfx eigenfaces`."""
 
 import math
-import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from nmfx.apps.face_space import FaceSpace
 from nmfx.factor.loop import Array
+from nmfx.io.plots import curve_axes
 
 Tile = tuple[str, NDArray]  # A caption and a picture.
 
@@ -36,13 +35,12 @@ def gallery(space: FaceSpace, parts: Array) -> Figure:
 
 def variance(space: FaceSpace) -> Figure:
     figure = Figure(figsize=(6, 3.6), layout="constrained")
-    axes = figure.add_subplot(xlabel="eigenfaces", ylabel="variance explained", ylim=(0, 1.02))
+    axes = curve_axes(figure, "eigenfaces", "variance explained")
     counts = np.arange(1, len(space.shares) + 1)
     axes.plot(counts, space.shares.cumsum(), marker=".", label="together")
     axes.plot(counts, space.shares, marker=".", label="each")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_ylim(0, 1.02)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(alpha=0.3)
     axes.legend(loc="center right")
     return figure
 
@@ -57,12 +55,6 @@ def reconstruction(space: FaceSpace, query: NDArray) -> Figure:
 def similar(space: FaceSpace, query: NDArray, nearest: Sequence[Tile]) -> Figure:
     tiles = [(name if len(name) <= 18 else f"…{name[-17:]}", face) for name, face in nearest]
     return _strip("The most similar faces", [("query", query), *tiles], space)
-
-
-def save(figure: Figure, path: Path) -> None:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # A file name may be in any script.
-        figure.savefig(path, dpi=100)
 
 
 def _strip(title: str, tiles: Sequence[Tile], space: FaceSpace) -> Figure:

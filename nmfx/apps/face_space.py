@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from nmfx.apps.vectors import peak_signs
 from nmfx.factor.loop import Array
 from nmfx.factor.principal import principal_axes, principal_scores
 from nmfx.io.images import Pixels, Shape
@@ -56,8 +57,7 @@ def face_space(faces: Pixels, names: list[str], rank: int) -> FaceSpace:
     centred = (faces - mean).reshape(len(faces), -1)
     axes = _top_axes(centred, rank)
     scores = centred @ axes
-    # The sign of an eigenvector is arbitrary. This choice is the same on every machine.
-    signs = np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])])
+    signs = peak_signs(scores.T)
     scores, components = scores * signs, (axes * signs).T.reshape(-1, *mean.shape)
     return FaceSpace(names, mean, components, (scores**2).sum(axis=0) / np.vdot(centred, centred), scores)
 

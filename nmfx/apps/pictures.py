@@ -2,16 +2,18 @@
 
 import logging
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from nmfx.errors import InputError, some
+from nmfx.apps.vectors import unit_rows
+from nmfx.errors import some
+from nmfx.factor.checks import checked_count
 from nmfx.factor.loop import Array
-from nmfx.io.folders import list_images, read_columns, say_skipped
-from nmfx.io.images import Pixels, Shape, read_shape
+from nmfx.io.folders import read_rows as read_rows
+from nmfx.io.folders import usual_shape
+from nmfx.io.images import Pixels, Shape
 
 log = logging.getLogger(__name__)
 
@@ -20,35 +22,14 @@ def as_patterns(exclude: str | Sequence[str]) -> Sequence[str]:
     return [exclude] if isinstance(exclude, str) else exclude
 
 
-def pictures_under(folder: Path, exclude: str | Sequence[str] = ()) -> list[Path]:
-    """The pictures in `folder` and below, in natural order."""
-    listing = list_images(folder, as_patterns(exclude))
-    if not listing.images:
-        raise InputError(f"{folder} holds no pictures{' that are not excluded' if exclude else ''}.")
-    say_skipped(listing.skipped, folder)
-    return listing.images
-
-
 def working_shape(paths: Sequence[Path], pixels: int) -> Shape:
     """The pictures' commonest shape, scaled down to about `pixels` if it has more."""
-    if pixels < 4:
-        raise InputError(f"A picture needs 4 pixels or more, not {pixels}.")
-    shapes = [read_shape(path) for path in paths]
-    height, width = usual = Counter(shapes).most_common(1)[0][0]
-    if odd := [path for path, shape in zip(paths, shapes, strict=True) if shape != usual]:
+    checked_count(pixels, "The number of pixels", least=4)
+    (height, width), odd = usual_shape(paths)
+    if odd:
         log.info("Most pictures are %d×%d. These are resized to match: %s", height, width, some(odd, 3))
     scale = min(math.sqrt(pixels / (height * width)), 1)
     return max(round(scale * height), 1), max(round(scale * width), 1)
-
-
-def read_rows(paths: Sequence[Path], shape: Shape) -> Pixels:
-    """A (pictures, pixels) matrix of grey levels. A picture's columns are stacked."""
-    return np.ascontiguousarray(read_columns(paths, shape).T)
-
-
-def unit_rows(X: Array) -> Array:
-    lengths = np.linalg.norm(X, axis=1, keepdims=True)
-    return X / np.where(lengths > 0, lengths, 1)
 
 
 def _as_they_are(rows: Pixels, shape: Shape) -> Array:

@@ -1,7 +1,7 @@
 """A trained classifier with its labels and preprocessing: how it is made, used and stored."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from nmfx.apps.classifiers import MODELS, Classifier, Labels, Measures
 from nmfx.apps.pictures import LIGHTINGS
 from nmfx.apps.selection import Candidate, Validation
-from nmfx.errors import InputError, suggest
-from nmfx.io.archive import Arrays, read_archive, write_archive
+from nmfx.errors import InputError
+from nmfx.factor.checks import checked_choice, checked_count
+from nmfx.io.archive import Arrays, assembling, write_archive
 from nmfx.io.images import Pixels, Shape
 
 UNKNOWN = "unknown"
@@ -95,12 +96,9 @@ class Recognizer:
 
 def load_model(path: str | Path) -> Recognizer:
     """Open a model that `train` stored."""
-    arrays = read_archive(Path(path), _KIND, _VERSION)
-    try:
+    with assembling(Path(path), _KIND, _VERSION, "Train it again.") as arrays:
         recognizer = _from_arrays(arrays)
-        recognizer.judge(np.zeros((1, math.prod(recognizer.shape)), np.uint8))
-    except (KeyError, ValueError, IndexError, TypeError):
-        raise InputError(f"{path} is damaged: its arrays do not make a model. Train it again.") from None
+        recognizer.judge(np.zeros((1, math.prod(recognizer.shape)), np.uint8))  # Its parts must fit together.
     return recognizer
 
 
@@ -109,7 +107,7 @@ def _from_arrays(arrays: Arrays) -> Recognizer:
     kind = MODELS[model].kind
     parts = [arrays[field.name] for field in fields(kind)]
     if len(parts[0]) != height * width:
-        raise ValueError
+        raise ValueError("its sizes do not agree")
     labels, lighting = arrays["labels"].tolist(), str(arrays["lighting"])
     return Recognizer(
         labels, (height, width), model, lighting, kind(*parts), arrays["confusion"], tuple(limits)
@@ -118,18 +116,17 @@ def _from_arrays(arrays: Arrays) -> Recognizer:
 
 def candidates(model: str, lighting: str, rank: int | None) -> list[Candidate]:
     """What the options leave to choose from, in order of preference."""
-    if rank is not None and (model == "auto" or rank < 1):
-        raise InputError(
-            "--rank is a number from 1, and means something else in each model: give --model too."
-        )
     models, lightings = _named("model", model, MODELS), _named("lighting", lighting, LIGHTINGS)
+    if rank is not None:
+        checked_count(rank, "The rank")
+        if len(models) > 1:
+            raise InputError("--rank means something else in each model. Give --model too.")
     return [Candidate(name, light, rank or MODELS[name].rank) for name in models for light in lightings]
 
 
-def _named(option: str, name: str, names: Iterable[str]) -> list[str]:
-    if name not in (valid := ["auto", *names]):
-        raise InputError(f"There is no {option} {name!r}. {suggest(name, valid)}")
-    return valid[1:] if name == "auto" else [name]
+def _named(option: str, name: str, names: Collection[str]) -> list[str]:
+    chosen = checked_choice(name, option, ["auto", *names])
+    return list(names) if chosen == "auto" else [chosen]
 
 
 def learn(

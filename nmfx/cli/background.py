@@ -7,17 +7,15 @@ import click
 
 import nmfx
 from nmfx.cli.group import main
-from nmfx.cli.options import EXISTING, OUT_FOLDER, tool_options
+from nmfx.cli.options import EXISTING, choice_option, out_folder, tool_options
 
 
 @main.command(epilog="Example: nmfx sample clip --out clip && nmfx background clip --out separated")
 @click.argument("source", type=EXISTING)
-@click.option("--out", required=True, type=OUT_FOLDER, help="The folder for the results.")
-@click.option(
+@out_folder
+@choice_option(
     "--method",
-    type=click.Choice(["robust", "svd"], case_sensitive=False),
-    default="robust",
-    show_default=True,
+    ["robust", "svd"],
     help="A low-rank model that passes over the foreground, or the plain truncated SVD.",
 )
 @click.option("-k", "--rank", type=int, help="The most components of the background.  [default: 3; svd: 1]")
@@ -37,13 +35,16 @@ from nmfx.cli.options import EXISTING, OUT_FOLDER, tool_options
 )
 @click.option("--fps", type=float, help="Use at most this many frames of each second.")
 @click.option("--source-fps", type=float, help="The rate of the source.  [default: a video's own, else 25]")
-@click.option(
+@choice_option(
     "--foreground",
-    type=click.Choice(["auto", "video", "frames", "none"], case_sensitive=False),
-    default="auto",
-    help="foreground.mp4, or PNG files with transparency.  [default: video where PyAV is installed]",
+    ["auto", "video", "frames", "none"],
+    help="foreground.mp4, or PNG files with transparency. auto is video where PyAV is installed.",
 )
-@click.option("--threads", type=click.IntRange(1, 256), help="[default: one for each core, up to 8]")
+@click.option(
+    "--threads",
+    type=click.IntRange(1, 256),
+    help="Frames to work on at once.  [default: one for each core, up to 8]",
+)
 @tool_options
 def background(source: Path, out: Path, **options: Any) -> None:
     """Split a clip into its background and foreground.

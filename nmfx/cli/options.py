@@ -9,8 +9,17 @@ import click
 from nmfx.errors import InputError, suggest
 
 EXISTING = click.Path(exists=True, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUT_FILE = click.Path(dir_okay=False, path_type=Path)
 OUT_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+out_folder = click.option("--out", required=True, type=OUT_FOLDER, help="The folder for the results.")
+
+
+def choice_option(flag: str, names: list[str], *, help: str) -> Callable[..., Any]:
+    """An option that takes one of `names`, in any case. The first is the default."""
+    choice = click.Choice(names, case_sensitive=False)
+    return click.option(flag, type=choice, default=names[0], show_default=True, help=help)
 
 
 def tool_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -24,7 +33,7 @@ def tool_options(command: Callable[..., Any]) -> Callable[..., Any]:
     )
     config = click.option(
         "--config",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        type=EXISTING_FILE,
         is_eager=True,
         expose_value=False,
         callback=_take_defaults,

@@ -10,13 +10,12 @@ import click
 
 import nmfx
 from nmfx.cli.group import main
-from nmfx.cli.options import EXISTING, OUT_FILE, OUT_FOLDER, tool_options
+from nmfx.cli.options import EXISTING, EXISTING_FILE, OUT_FILE, choice_option, out_folder, tool_options
 
 if TYPE_CHECKING:
     from nmfx.apps.recognizer import Recognizer
 
 _MOST_CONFUSIONS = 10
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 _exclude = click.option(
     "--exclude", multiple=True, metavar="PATTERN", help="Leave out files or folders: '*Ambient*'. Repeatable."
@@ -32,18 +31,12 @@ def _pixels(default: int) -> Any:
 @main.command(epilog="Example: nmfx sample faces --out faces && nmfx train faces --out model.npz")
 @click.argument("folder", type=EXISTING)
 @click.option("--out", required=True, type=OUT_FILE, help="The model, as .npz.")
-@click.option(
-    "--model",
-    type=click.Choice(["auto", "nmf", "eigenfaces", "fisherfaces"], case_sensitive=False),
-    default="auto",
-    show_default=True,
-    help="auto chooses by cross-validation.",
+@choice_option(
+    "--model", ["auto", "nmf", "eigenfaces", "fisherfaces"], help="auto chooses by cross-validation."
 )
-@click.option(
+@choice_option(
     "--lighting",
-    type=click.Choice(["auto", "none", "root", "local"], case_sensitive=False),
-    default="auto",
-    show_default=True,
+    ["auto", "none", "root", "local"],
     help="Grey levels as they are, their square roots, or divided by a blurred copy.",
 )
 @click.option("-k", "--rank", type=int, help="Components.  [default: nmf 10, eigenfaces 50, fisherfaces 150]")
@@ -79,7 +72,7 @@ def _summary(recognizer: "Recognizer") -> Iterator[str]:
 
 
 @main.command(epilog="Example: nmfx predict model.npz faces/view1 photo.jpg > labels.csv")
-@click.argument("model", type=_FILE)
+@click.argument("model", type=EXISTING_FILE)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=EXISTING)
 @click.option("--reject", is_flag=True, help="Label a picture unknown if it is far from every class.")
 @_exclude
@@ -97,8 +90,10 @@ def predict(model: Path, paths: tuple[Path, ...], seed: int, **options: Any) -> 
 
 @main.command(epilog="Example: nmfx eigenfaces faces --out eigen --query faces/view1/1.png")
 @click.argument("folder", type=EXISTING)
-@click.option("--out", required=True, type=OUT_FOLDER, help="The folder for the results.")
-@click.option("--query", type=_FILE, metavar="IMAGE", help="A picture to rebuild, and to find the like of.")
+@out_folder
+@click.option(
+    "--query", type=EXISTING_FILE, metavar="IMAGE", help="A picture to rebuild, and to find the like of."
+)
 @click.option("-k", "--rank", default=100, show_default=True, help="The most eigenfaces to keep.")
 @_pixels(16384)
 @_exclude

@@ -6,30 +6,30 @@ from typing import Any
 
 import click
 
+import nmfx
 from nmfx.cli.group import main
-from nmfx.cli.options import EXISTING, OUT_FOLDER, tool_options
+from nmfx.cli.options import EXISTING, EXISTING_FILE, choice_option, out_folder, tool_options
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _top = click.option(
     "--top", type=click.IntRange(min=1), default=10, show_default=True, help="Items in a list."
 )
 
 
-@main.command(epilog="Example: nmfx recommend ratings.csv --out lists")
-@click.argument("ratings", type=_FILE)
-@click.option("--out", required=True, type=OUT_FOLDER, help="Folder for the lists, scores and model.")
-@click.option("--test", type=_FILE, help="Ratings to score on, in place of a held-out share.")
+@main.command(
+    epilog="Example: nmfx sample ratings --out ratings.csv && nmfx recommend ratings.csv --out lists"
+)
+@click.argument("ratings", type=EXISTING_FILE)
+@out_folder
+@click.option("--test", type=EXISTING_FILE, help="Ratings to score on, in place of a held-out share.")
 @click.option("--holdout", default=0.2, show_default=True, help="Share held out for scoring; 0 for none.")
-@click.option(
+@choice_option(
     "--method",
-    type=click.Choice(["bpmf", "als", "pmf", "nmf", "pca", "svd"], case_sensitive=False),
-    default="bpmf",
-    show_default=True,
+    ["bpmf", "als", "pmf", "nmf", "pca", "svd"],
     help="How ratings are predicted. bpmf is the most accurate, and als is quick.",
 )
 @click.option("-k", "--rank", type=int, help="The method's factors.  [default: from the data]")
 @_top
-@click.option("--items", type=_FILE, help="Table of item ids and titles.")
+@click.option("--items", type=EXISTING_FILE, help="Table of item ids and titles.")
 @click.option("--columns", metavar="USER,ITEM[,RATING]", help="Names or numbers of the columns.")
 @click.option("--relevant", type=float, help="Least test rating that a list should find.")
 @tool_options
@@ -38,11 +38,8 @@ def recommend(ratings: Path, columns: str | None, **options: Any) -> None:
 
     RATINGS is delimited text with a user, an item and, optionally, a rating in each row.
     """
-    from nmfx.api.recommend import recommend
-
-    model = recommend(
-        ratings, columns=[name.strip() for name in columns.split(",")] if columns else None, **options
-    )
+    names = [name.strip() for name in columns.split(",")] if columns else None
+    model = nmfx.recommend(ratings, columns=names, **options)
     for name, measures in model.metrics.items():
         click.echo(f"{name:<11}" + "  ".join(f"{measure} {value:.4f}" for measure, value in measures.items()))
 
@@ -51,7 +48,7 @@ def recommend(ratings: Path, columns: str | None, **options: Any) -> None:
 @click.argument("model", type=EXISTING)
 @click.option("--user", help="A user that the model knows.")
 @click.option("--like", metavar="ITEM", help="List the items most like this one.")
-@click.option("--rated", metavar="ITEM[=RATING]", multiple=True, help="A new user's rating. Repeat it.")
+@click.option("--rated", metavar="ITEM[=RATING]", multiple=True, help="A new user's rating. Repeatable.")
 @_top
 @tool_options
 def suggest(
@@ -64,10 +61,9 @@ def suggest(
     """
     if (user is not None) + (like is not None) + bool(rated) != 1:
         raise click.UsageError("Give one of --user, --like and --rated.")
-    from nmfx.api.recommend import load_recommender
     from nmfx.io.csv_file import print_csv
 
-    recommender = load_recommender(model)
+    recommender = nmfx.load_recommender(model)
     if user is not None:
         found = recommender.for_user(user, top)
     elif like is not None:

@@ -6,8 +6,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+import nmfx
 from nmfx.cli.group import main
-from nmfx.cli.options import EXISTING, OUT_FOLDER, tool_options
+from nmfx.cli.options import EXISTING, EXISTING_FILE, choice_option, out_folder, tool_options
 
 _FOR_LABELLING = ("out", "column", "id_column", "terms")
 
@@ -17,12 +18,10 @@ _FOR_LABELLING = ("out", "column", "id_column", "terms")
 @click.option(
     "-k", "--topics", "--rank", "k", type=int, default=10, show_default=True, help="The number of topics."
 )
-@click.option("--out", required=True, type=OUT_FOLDER, help="The folder for the results.")
-@click.option(
+@out_folder
+@choice_option(
     "--method",
-    type=click.Choice(["nmf", "nmf-frobenius", "svd"], case_sensitive=False),
-    default="nmf",
-    show_default=True,
+    ["nmf", "nmf-frobenius", "svd"],
     help="NMF with the Kullback-Leibler loss or the Frobenius loss, or the truncated SVD.",
 )
 @click.option(
@@ -34,7 +33,7 @@ _FOR_LABELLING = ("out", "column", "id_column", "terms")
 @click.option(
     "--id-column", help="The column that names the documents.  [default: id, or else they are numbered]"
 )
-@click.option("--stop-words", type=EXISTING, help="A file of words to leave out.")
+@click.option("--stop-words", type=EXISTING_FILE, help="A file of words to leave out.")
 @click.option(
     "--english-stop-words/--no-english-stop-words",
     default=True,
@@ -61,13 +60,11 @@ def topics(source: Path, model: Path | None, **options: Any) -> None:
 
     SOURCE is a folder tree of text files, a file with a document on each line, or a CSV or JSON Lines file.
     """
-    from nmfx.api import topics as api
-
     if model is None:
-        found = api.topics(source, **options)
+        found = nmfx.topics(source, **options)
     else:
         _refuse_learning_options()
-        found = api.label_documents(source, model, **{name: options[name] for name in _FOR_LABELLING})
+        found = nmfx.label_documents(source, model, **{name: options[name] for name in _FOR_LABELLING})
     click.echo("topic  documents   NPMI  terms")
     for number, terms in enumerate(found.model.top_terms(options["terms"]), 1):
         count, npmi = (found.main == number).sum(), found.model.coherence[number - 1]

@@ -1,9 +1,11 @@
 """Versioned .npz files: how fits and models are stored. Nothing in them is ever unpickled."""
 
+import json
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +32,29 @@ def read_archive(path: Path, kind: str, version: int) -> Arrays:
     if str(arrays.get("kind")) != kind or "version" not in arrays:
         holds = f"a {arrays['kind']}" if "kind" in arrays else "other arrays"
         raise InputError(f"{path} is not an nmfx {kind}: it holds {holds}.")
-    if int(arrays["version"]) > version:
+    if str(arrays["version"]) not in map(str, range(version + 1)):
         raise InputError(f"{path} was saved by a later nmfx (format {arrays['version']}). Upgrade nmfx.")
     return arrays
+
+
+@contextmanager
+def assembling(path: Path, kind: str, version: int, remedy: str) -> Iterator[Arrays]:
+    """As `read_archive`, for a block that puts the arrays together. If it fails, the file is damaged."""
+    arrays = read_archive(path, kind, version)
+    try:
+        yield arrays
+    except (LookupError, TypeError, ValueError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is a damaged {kind} ({cause}). {remedy}") from None
+
+
+def to_json_array(notes: Any) -> NDArray[np.uint8]:
+    """Names and settings as bytes, since an array of objects would need a pickle."""
+    return np.frombuffer(json.dumps(notes).encode(), np.uint8)
+
+
+def from_json_array(array: NDArray[Any]) -> Any:
+    return json.loads(array.tobytes())
 
 
 def read_npz(path: Path) -> Arrays:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from nmfx.io.images import Pixels, opened, read_grey
+from nmfx.io.images import Pixels, on_white, opened, read_grey
 
 
 def read_colour(path: Path) -> Pixels:
@@ -13,8 +13,7 @@ def read_colour(path: Path) -> Pixels:
     with opened(path) as image:
         if Image.getmodebase(image.mode) == "L" and image.mode != "P":
             return np.repeat(read_grey(path)[..., None], 3, axis=2)
-        if image.has_transparency_data:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = on_white(image)
         return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 

@@ -1,6 +1,5 @@
 """A fit as it is saved: the factors, and notes on what they stand for."""
 
-import json
 import math
 import zipfile
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmfx.errors import InputError
-from nmfx.io.archive import read_archive, write_archive
+from nmfx.io.archive import assembling, from_json_array, to_json_array, write_archive
 from nmfx.io.labelled import Labels
 
 KIND, VERSION = "fit", 1
@@ -64,17 +63,13 @@ class SavedFit:
 
 def write_fit(path: Path, fit: SavedFit) -> None:
     arrays = {name: value for name, value in vars(fit).items() if isinstance(value, np.ndarray)}
-    notes = np.frombuffer(json.dumps(to_notes(fit)).encode(), np.uint8)
-    write_archive(path, KIND, VERSION, arrays | {"notes": notes})
+    write_archive(path, KIND, VERSION, arrays | {"notes": to_json_array(to_notes(fit))})
 
 
 def read_fit(path: Path) -> SavedFit:
-    arrays = read_archive(path, KIND, VERSION)
-    records = {name: arrays[name] for name in ("errors", "stability", "rank_curve") if name in arrays}
-    try:
-        return from_notes(arrays["W"], arrays["H"], json.loads(arrays["notes"].tobytes()), **records)
-    except (KeyError, ValueError) as error:
-        raise InputError(f"{path} is a damaged fit ({error}). Factorize the matrix again.") from None
+    with assembling(path, KIND, VERSION, "Factorize the matrix again.") as arrays:
+        records = {name: arrays[name] for name in ("errors", "stability", "rank_curve") if name in arrays}
+        return from_notes(arrays["W"], arrays["H"], from_json_array(arrays["notes"]), **records)
 
 
 def is_fit(path: Path) -> bool:

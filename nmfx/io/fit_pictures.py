@@ -1,35 +1,31 @@
 """Pictures of a fit: its error curve, its parts, and the curve that chose its rank."""
 
 import math
-import warnings
 from pathlib import Path
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from nmfx.io.atomic import replacing
 from nmfx.io.fit_file import SavedFit
 from nmfx.io.folders import as_picture
+from nmfx.io.plots import curve_axes, save_figure
 
 _MOST_PARTS, _MOST_TICKS, _MOST_CELLS = 100, 40, 600
 
 
 def draw(name: str, fit: SavedFit, path: Path) -> None:
     """Write the picture "errors", "parts" or "ranks" as a PNG."""
-    # A label with dollar signs is text, and one in a script that the font lacks is no cause for alarm.
-    with rc_context({"text.parse_math": False}), warnings.catch_warnings(), replacing(path) as partial:
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with rc_context({"text.parse_math": False}):  # A label with dollar signs is text.
         figure = Figure(figsize=(6, 4), layout="constrained")
         {"errors": _errors, "parts": _parts, "ranks": _ranks}[name](figure, fit)
-        figure.savefig(partial, dpi=130)
+        save_figure(figure, path, dpi=130)
 
 
 def _errors(figure: Figure, fit: SavedFit) -> None:
-    axes = _curve_axes(figure, "iteration", "relative error")
+    axes = curve_axes(figure, "iteration", "relative error")
     axes.plot(np.arange(1, len(fit.errors) + 1), fit.errors, marker=".")
     axes.set_title(f"Rank {len(fit.H)}, {fit.settings['loss']} loss: {fit.outcome}".replace("_", " "))
 
@@ -37,18 +33,11 @@ def _errors(figure: Figure, fit: SavedFit) -> None:
 def _ranks(figure: Figure, fit: SavedFit) -> None:
     assert fit.rank_curve is not None
     ranks, held_out, training = fit.rank_curve.T
-    axes = _curve_axes(figure, "rank", "relative error")
+    axes = curve_axes(figure, "rank", "relative error")
     axes.plot(ranks, held_out, marker="o", label="held-out entries")
     axes.plot(ranks, training, marker=".", linestyle="--", label="training entries")
     axes.axvline(len(fit.H), color="grey", linewidth=1, label=f"chosen: {len(fit.H)}")
     axes.legend()
-
-
-def _curve_axes(figure: Figure, across: str, up: str) -> Axes:
-    axes = figure.add_subplot(xlabel=across, ylabel=up)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.grid(alpha=0.3)
-    return axes
 
 
 def _parts(figure: Figure, fit: SavedFit) -> None:

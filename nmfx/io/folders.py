@@ -12,7 +12,7 @@ import numpy as np
 
 from nmfx.errors import InputError, some
 from nmfx.io.images import SUFFIXES, Pixels, Shape, read_grey, read_shape
-from nmfx.io.names import natural_key
+from nmfx.io.names import is_hidden, natural_key
 from nmfx.io.out_folder import STUDY_MARK, written_by
 
 MAX_MATRIX_VALUES = 2**31
@@ -41,10 +41,20 @@ def list_images(folder: Path, exclude: Sequence[str] = ()) -> Listing:
         figures = written_by("eigenfaces", Path(parent))
         for name in sorted(files, key=natural_key):
             path = Path(parent, name)
-            unwanted = _is_hidden(name) or name in figures or is_excluded(path, exclude)
+            unwanted = is_hidden(name) or name in figures or is_excluded(path, exclude)
             is_image = path.suffix.lower() in SUFFIXES and not unwanted
             (listing.images if is_image else listing.skipped).append(path)
     return listing
+
+
+def pictures_under(folder: Path, exclude: Sequence[str] = ()) -> list[Path]:
+    """The pictures of `list_images`, which must find some. A message tells of the other files."""
+    listing = list_images(folder, exclude)
+    if not listing.images:
+        remedy = "Give a folder of images" + (", or exclude fewer." if exclude else ".")
+        raise InputError(f"{folder} holds no pictures. {remedy}")
+    say_skipped(listing.skipped, folder)
+    return listing.images
 
 
 def list_classes(root: Path, exclude: Sequence[str] = ()) -> dict[str, Listing]:
@@ -71,11 +81,16 @@ def say_skipped(skipped: Sequence[Path], where: Path) -> None:
         log.info("Skipped %d excluded or non-image files in %s: %s", len(skipped), where, names)
 
 
-def common_shape(paths: Sequence[Path], remedy: str) -> Shape:
-    """The size that all the pictures have. If they differ, the message names the odd ones and `remedy`."""
+def usual_shape(paths: Sequence[Path]) -> tuple[Shape, list[str]]:
+    """The commonest size of the pictures, and for a message, each one that has another."""
     shapes = [read_shape(path) for path in paths]
     usual = Counter(shapes).most_common(1)[0][0]
-    odd = [f"{path} ({h}×{w})" for path, (h, w) in zip(paths, shapes, strict=True) if (h, w) != usual]
+    return usual, [f"{path} ({h}×{w})" for path, (h, w) in zip(paths, shapes, strict=True) if (h, w) != usual]
+
+
+def common_shape(paths: Sequence[Path], remedy: str) -> Shape:
+    """The size that all the pictures have. If they differ, the message names the odd ones and `remedy`."""
+    usual, odd = usual_shape(paths)
     if odd:
         raise InputError(f"Most pictures are {usual[0]}×{usual[1]}, but not {some(odd)}. {remedy}")
     return usual
@@ -88,7 +103,14 @@ class OddSizeError(InputError):
 def read_columns(
     paths: Sequence[Path], size: Shape, threads: int | None = None, *, resizing: bool = True
 ) -> Pixels:
-    """A (pixels, pictures) matrix, columns stacked. Each picture is resized to `size`, or must have it."""
+    """The matrix of `read_rows`, as (pixels, pictures)."""
+    return np.ascontiguousarray(read_rows(paths, size, threads, resizing=resizing).T)
+
+
+def read_rows(
+    paths: Sequence[Path], size: Shape, threads: int | None = None, *, resizing: bool = True
+) -> Pixels:
+    """A (pictures, pixels) matrix, columns stacked. Each picture is resized to `size`, or must have it."""
     if size[0] * size[1] * len(paths) > MAX_MATRIX_VALUES:
         raise InputError(
             f"{len(paths):,} pictures of {size[0]}×{size[1]} from {paths[0].parent} are more than "
@@ -105,7 +127,7 @@ def read_columns(
 
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
         list(pool.map(read, range(0, len(paths), _BATCH)))
-    return np.ascontiguousarray(pictures.reshape(len(paths), -1).T)
+    return pictures.reshape(len(paths), -1)
 
 
 def as_picture(column: np.ndarray, size: Shape) -> np.ndarray:
@@ -118,13 +140,9 @@ def _require_folder(folder: Path) -> None:
         raise InputError(f"{folder} is not a folder.")
 
 
-def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
-
-
 def _is_open(folder: Path, exclude: Sequence[str]) -> bool:
     """Whether to look inside. A study's figures are not data."""
-    return not (_is_hidden(folder.name) or is_excluded(folder, exclude) or (folder / STUDY_MARK).exists())
+    return not (is_hidden(folder.name) or is_excluded(folder, exclude) or (folder / STUDY_MARK).exists())
 
 
 def _is_new(folder: Path, seen: set[Path]) -> bool:

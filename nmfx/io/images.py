@@ -52,10 +52,10 @@ def opened(path: Path) -> Iterator[Image.Image]:
         yield image
 
 
-def is_negative(image: Image.Image) -> bool:
-    """Whether 0 is white, as a TIFF may say. Pillow inverts such a picture only up to 8 bits."""
-    photometric = getattr(image, "tag_v2", {}).get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION)
-    return photometric == 0 and image.mode.startswith(("I", "F"))
+def on_white(image: Image.Image) -> Image.Image:
+    if not image.has_transparency_data:
+        return image
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
 
 
 def resize(grey: Pixels, size: Shape) -> Pixels:
@@ -99,10 +99,14 @@ def _grey(image: Image.Image) -> Pixels:
     if image.mode.startswith(("I", "F")):
         values = np.nan_to_num(np.asarray(image, dtype=np.float64))
         grey = np.rint(np.clip(values * (255 / _white(image, values)), 0, 255)).astype(np.uint8)
-        return 255 - grey if is_negative(image) else grey
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image.convert("L"))
+        return 255 - grey if _is_negative(image) else grey
+    return np.asarray(on_white(image).convert("L"))
+
+
+def _is_negative(image: Image.Image) -> bool:
+    """Whether 0 is white, as a TIFF may say. Pillow inverts such a picture only up to 8 bits."""
+    photometric = getattr(image, "tag_v2", {}).get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION)
+    return photometric == 0 and image.mode.startswith(("I", "F"))
 
 
 def _white(image: Image.Image, values: NDArray[np.float64]) -> float:

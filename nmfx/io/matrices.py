@@ -59,13 +59,10 @@ def read_matrix(
 def _read_pictures(folder: Path, size: tuple[int, int] | None) -> Matrix:
     from nmfx.io import folders
 
-    listing = folders.list_images(folder)
-    if not listing.images:
-        raise InputError(f"{folder} holds no pictures. Give a folder of images, or a matrix file.")
-    folders.say_skipped(listing.skipped, folder)
-    size = size or folders.common_shape(listing.images, "Give --size HEIGHTxWIDTH to resize them all.")
-    names = [path.relative_to(folder).as_posix() for path in listing.images]
-    return Matrix(folders.read_columns(listing.images, size), Labels(columns=names, image_shape=size))
+    paths = folders.pictures_under(folder)
+    size = size or folders.common_shape(paths, "Give --size HEIGHTxWIDTH to resize them all.")
+    names = [path.relative_to(folder).as_posix() for path in paths]
+    return Matrix(folders.read_columns(paths, size), Labels(columns=names, image_shape=size))
 
 
 def _read_npy(path: Path, _: str | None) -> Any:

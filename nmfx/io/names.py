@@ -11,6 +11,10 @@ def natural_key(name: str) -> tuple[list[int | str], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
 def file_name(name: str) -> str:
     """`name` with whatever a file system would act on percent-encoded. Distinct names stay distinct."""
     return _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name)

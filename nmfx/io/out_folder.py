@@ -1,7 +1,7 @@
 """A tool's output folder, which gets all of a run's files or none, and keeps none from an earlier run."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,6 +36,13 @@ def filling(out: Path, tool: str, patterns: Sequence[str], inputs: Iterable[Path
     finally:
         if is_new:
             _remove_if_empty(out)
+
+
+def filling_if(
+    out: str | Path | None, tool: str, patterns: Sequence[str], inputs: Iterable[Path]
+) -> AbstractContextManager[Path | None]:
+    """As `filling`, for a function that writes nothing without an `out`. The block then gets None."""
+    return nullcontext() if out is None else filling(Path(out), tool, patterns, inputs)
 
 
 def file_in(path: Path, name: str) -> Path:

@@ -1,5 +1,7 @@
-"""Bytes into text."""
+"""Bytes into text, and text into lines."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -16,3 +18,8 @@ def read_text(path: Path) -> str:
     if match is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Latin-1. Save it as UTF-8.")
     return str(match)
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    # `splitlines` would also break at form feeds and Unicode's separators, which documents may hold.
+    return enumerate(re.split(r"\r\n?|\n", text.rstrip()) if text.strip() else [], 1)

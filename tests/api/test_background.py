@@ -210,9 +210,9 @@ def test_unusable_sources_are_named(run, clip, out, tmp_path):
         ("--fps", "1e-30", "leaves 1"),
         ("--source-fps", "inf", "frame rate"),
         ("--source-fps", "1e-9", "frame rate"),
-        ("--rank", "0", "from 1"),
+        ("--rank", "0", "at least 1"),
         ("--threshold", "nan", "grey levels"),
-        ("--window", "5", "40 frames"),
+        ("--window", "5", "at least 40"),
     ],
 )
 def test_bad_options_are_refused(run, clip, out, option, value, message):

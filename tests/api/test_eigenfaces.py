@@ -72,7 +72,7 @@ def test_bad_input_is_refused_before_anything_is_written(run, folder, tmp_path):
     out = ("--out", tmp_path / "out")
     (tmp_path / "query.png").write_text("no picture")
     assert "query.png" in run("eigenfaces", folder, *out, "--query", tmp_path / "query.png", code=2).stderr
-    assert "1 or more" in run("eigenfaces", folder, *out, "-k", 0, code=2).stderr
+    assert "at least 1" in run("eigenfaces", folder, *out, "-k", 0, code=2).stderr
     for path in (folder / "sub").iterdir():
         Image.fromarray(FACES[0]).save(path)
     assert "two different pictures" in run("eigenfaces", folder / "sub", *out, code=2).stderr

@@ -129,6 +129,7 @@ def test_bad_training_input_is_refused(run, faces, tmp_path):
     assert "no class folders" in run("train", faces / "view1", *out, code=2).stderr
     assert "two or more" in run("train", faces, *out, "--exclude", "view[2-5]", code=2).stderr
     assert "--model" in run("train", faces, *out, "-k", 5, code=2).stderr
+    assert "at least 1" in run("train", faces, *out, "--model", "nmf", "-k", 0, code=2).stderr
     (few(faces, tmp_path / "few", a=2, b=2) / "b/bad.png").write_text("no picture")
     assert "bad.png" in run("train", tmp_path / "few", *out, code=2).stderr
     assert not out[1].exists()

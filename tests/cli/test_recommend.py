@@ -159,6 +159,14 @@ def test_refusals(run, folder, monkeypatch, arguments, message):
     assert not Path("new").exists()
 
 
+def test_a_list_needs_a_length(folder):
+    model = load_recommender(folder / "lists")
+    with pytest.raises(InputError, match="at least 1, not -1"):
+        model.like(model.item_ids[0], -1)
+    with pytest.raises(InputError, match="at least 1, not 0"):
+        model.for_user(model.user_ids[0], 0)
+
+
 def test_format_1_opens_and_a_damaged_model_does_not(tmp_path):
     stored = Path(__file__).with_name("recommender-1.npz")
     (best,) = load_recommender(stored).for_user("ann", 1)

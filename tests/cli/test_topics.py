@@ -124,7 +124,9 @@ def test_tiny_and_repeated_collections(method, texts, k):
     ("options", "message"),
     [
         (["-k", 200], "notes: 200 topics need"),
-        (["-k", 0], "Give 1 to 1000 topics"),
+        (["-k", 0], "at least 1, not 0"),
+        (["-k", 1001], "from 1 to 1,000"),
+        (["--max-share", "nan"], "--max-share"),
         (["--min-documents", 999], "0 usable terms"),
         (["--column", "text"], "is a folder"),
         (["--model", __file__], "cannot be read"),

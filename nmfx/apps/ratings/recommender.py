@@ -13,6 +13,7 @@ from nmfx.apps.ratings.lists import NO_ITEM
 from nmfx.apps.ratings.predictor import UNKNOWN, Predictor, fit_predictor
 from nmfx.apps.ratings.ranker import Ranker, choose_knee, fit_ranker
 from nmfx.errors import InputError, some
+from nmfx.factor.checks import checked_count
 from nmfx.factor.loop import Array
 from nmfx.io.ratings import Ratings
 
@@ -81,7 +82,7 @@ class Recommender:
         (code,) = self._known_items([item])
         scores = self.ranker.similarities(code)
         order = np.argsort(-scores, kind="stable")
-        items = order[order != code][:count]
+        items = order[order != code][: self._length(count)]
         return self._suggestions(items, scores[items], None)
 
     def predict(self, users: Sequence[str], items: Sequence[str]) -> Array:
@@ -124,8 +125,11 @@ class Recommender:
             raise InputError(f"Several items have the title {name!r}. Give one of their ids: {some(ids)}.")
         return ids[0] if ids else name
 
+    def _length(self, count: int) -> int:
+        return min(checked_count(count, "The length of a list"), len(self.item_ids))
+
     def _best(self, row: Any, count: int) -> tuple[Array, Array]:
-        (items,), (scores,) = self.ranker.best(row, min(count, len(self.item_ids)))
+        (items,), (scores,) = self.ranker.best(row, self._length(count))
         return items[items != NO_ITEM], scores[items != NO_ITEM]
 
     def _suggestions(self, items: Array, scores: Array, predicted: Array | None) -> list[Suggestion]:

@@ -1,18 +1,15 @@
 """A recommender as an .npz file."""
 
-import json
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from scipy.sparse import csr_array
 
 from nmfx.apps.ratings.predictor import Predictor
 from nmfx.apps.ratings.ranker import Ranker
 from nmfx.apps.ratings.recommender import Recommender
-from nmfx.errors import InputError
-from nmfx.io.archive import Arrays, read_archive, write_archive
+from nmfx.io.archive import Arrays, assembling, from_json_array, to_json_array, write_archive
 
 KIND, VERSION = "recommender", 1
 _NOTES = ("user_ids", "item_ids", "titles", "metrics")
@@ -20,22 +17,19 @@ _RATINGS = ("data", "indices", "indptr")
 
 
 def write_recommender(path: Path, model: Recommender) -> None:
-    notes = json.dumps({name: getattr(model, name) for name in _NOTES}).encode()
-    arrays = {name: getattr(model.R, name) for name in _RATINGS} | {"notes": np.frombuffer(notes, np.uint8)}
+    notes = to_json_array({name: getattr(model, name) for name in _NOTES})
+    arrays = {name: getattr(model.R, name) for name in _RATINGS} | {"notes": notes}
     predictor = vars(model.predictor) if model.predictor else {}
     write_archive(path, KIND, VERSION, arrays | vars(model.ranker) | predictor)
 
 
 def read_recommender(path: Path) -> Recommender:
-    arrays = read_archive(path, KIND, VERSION)
-    try:
+    with assembling(path, KIND, VERSION, "Train it again.") as arrays:
         return _assembled(arrays)
-    except (KeyError, ValueError, TypeError) as error:
-        raise InputError(f"{path} is a damaged recommender ({error}). Train it again.") from None
 
 
 def _assembled(arrays: Arrays) -> Recommender:
-    notes = json.loads(arrays["notes"].tobytes())
+    notes = from_json_array(arrays["notes"])
     m, n = len(notes["user_ids"]), len(notes["item_ids"])
     R = csr_array(tuple(arrays[name] for name in _RATINGS), shape=(m, n))
     R.check_format(full_check=True)

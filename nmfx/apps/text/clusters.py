@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from nmfx.apps.vectors import unit_rows
 from nmfx.factor.loop import Array
 from nmfx.factor.principal import principal_scores
 from nmfx.factor.sparse_matrix import PANEL, Sparse
@@ -17,7 +18,7 @@ _SMOOTHING = 0.3
 
 def cluster_start(X: csr_array, k: int, rng: np.random.Generator) -> Start:
     """H from the words of k groups of the rows of X, which spherical k-means finds in 2k dimensions."""
-    points = _unit_rows(_coordinates(X, 2 * k, rng))
+    points = unit_rows(_coordinates(X, 2 * k, rng))
     groups, _ = max((_k_means(points, k, rng) for _ in range(_TRIES)), key=lambda found: found[1])
     H = (_members(groups, k) @ X).toarray()
     H += _SMOOTHING * H.mean(axis=0)
@@ -46,7 +47,7 @@ def _k_means(points: Array, k: int, rng: np.random.Generator) -> tuple[Array, fl
     for _ in range(_ROUNDS):
         groups = (points @ centres.T).argmax(axis=1)
         sums = _members(groups, k) @ points
-        centres = _unit_rows(sums)
+        centres = unit_rows(sums)
     return groups, float(np.linalg.norm(sums, axis=1).sum())
 
 
@@ -67,7 +68,3 @@ def _members(groups: Array, k: int) -> Array:
     """(k, points), with a 1 where the point is in the group."""
     ones, starts = np.ones(len(groups), np.float32), np.arange(len(groups) + 1)
     return csr_array((ones, groups, starts), shape=(len(groups), k)).T
-
-
-def _unit_rows(X: Array) -> Array:
-    return X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), np.finfo(X.dtype).tiny)

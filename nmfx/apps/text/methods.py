@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from nmfx.apps.text.clusters import cluster_start
+from nmfx.apps.vectors import peak_signs
 from nmfx.factor.factorize import factorize
 from nmfx.factor.kl import KL
 from nmfx.factor.loop import Array, Converged, iterate
@@ -70,7 +71,7 @@ class _Singular:
         # ARPACK cannot find all of the vectors, and where that is asked X is small on one side.
         _, values, H = svds(X, k, rng=rng) if k < min(X.shape) else np.linalg.svd(X.toarray(), False)
         H = H * (values > 1e-3 * values.max())[:, None]
-        H *= np.sign(H[np.arange(k), np.abs(H).argmax(axis=1)])[:, None]
+        H *= peak_signs(H)[:, None]
         return self.mixtures(X, H), H
 
     def mixtures(self, X: csr_array, H: Array) -> Array:

@@ -12,8 +12,9 @@ from nmfx.apps.text.methods import METHODS
 from nmfx.apps.text.vocabulary import Vocabulary, learn_vocabulary
 from nmfx.apps.text.words import count_words
 from nmfx.errors import InputError
+from nmfx.factor.checks import checked_count
 from nmfx.factor.loop import Array
-from nmfx.io.archive import read_archive, write_archive
+from nmfx.io.archive import assembling, write_archive
 
 _KIND, _VERSION = "topic model", 1
 _COHERENCE_TERMS = 10
@@ -43,6 +44,7 @@ class TopicModel:
 
     def top_terms(self, count: int = 10) -> list[dict[str, float]]:
         """For each topic, up to `count` terms and their weights, the best first."""
+        checked_count(count, "The number of terms")
         weights = METHODS[self.method].term_weights(self.H, self.shares)
         return [{self.vocabulary.terms[i]: float(row[i]) for i in _best(row, count)} for row in weights]
 
@@ -63,27 +65,42 @@ class TopicModel:
 
     @classmethod
     def load(cls, path: str | Path) -> "TopicModel":
-        stored = read_archive(Path(path), _KIND, _VERSION)
-        try:
-            vocabulary = Vocabulary(
-                stored["terms"].tobytes().decode().split(), stored["idf"].astype(np.float32)
+        with assembling(Path(path), _KIND, _VERSION, "Learn it again.") as arrays:
+            terms, idf = arrays["terms"].tobytes().decode().split(), arrays["idf"].astype(np.float32)
+            method, H, shares, npmi = (
+                str(arrays["method"]),
+                arrays["H"],
+                arrays["shares"],
+                arrays["coherence"],
             )
-            model = cls(str(stored["method"]), vocabulary, stored["H"], stored["shares"], stored["coherence"])
-            if model._is_whole():
-                return model
-        except (KeyError, ValueError, TypeError):
-            pass
-        raise InputError(f"{path} is a damaged topic model. Learn it again.")
+            k, n = len(H), len(terms)
+            if (H.shape, shares.shape, npmi.shape, idf.shape) != ((k, n), (k,), (k,), (n,)):
+                raise ValueError("its sizes do not agree")
+            if method not in METHODS:
+                raise ValueError(f"there is no method {method!r}")
+            return cls(method, Vocabulary(terms, idf), H, shares, npmi)
 
-    def _is_whole(self) -> bool:
-        k, terms = self.H.shape
-        shapes = (
-            self.shares.shape,
-            self.coherence.shape,
-            self.vocabulary.idf.shape,
-            len(self.vocabulary.terms),
-        )
-        return self.method in METHODS and shapes == ((k,), (k,), (terms,), terms)
+
+@dataclass(frozen=True)
+class Topics:
+    """A model, and the documents in its terms.
+
+    Attributes
+    ----------
+    model : TopicModel
+    names : list of str
+    mixtures : (documents, topics) array
+        Each row sums to 1, or is zero if the document has no term. With "svd" it holds cosines.
+    """
+
+    model: TopicModel
+    names: list[str]
+    mixtures: Array
+
+    @property
+    def main(self) -> Array:
+        """Each document's main topic, numbered from 1 as in the files, or 0 if it has none."""
+        return np.where(self.mixtures.any(axis=1), self.mixtures.argmax(axis=1) + 1, 0)
 
 
 def learn(
