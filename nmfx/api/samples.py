@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from nmfx.errors import InputError
 from nmfx.factor.checks import checked_choice
@@ -24,5 +25,9 @@ def sample(name: str, out: str | Path) -> Path:
     path = Path(out)
     if path.exists():
         raise InputError(f"{path} exists already. Give a new name for the sample.")
-    getattr(import_module(f"nmfx.io.{module}"), writer)(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Half of a folder would pass for the sample, and stand in the way of a second try.
+    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+        getattr(import_module(f"nmfx.io.{module}"), writer)(draft := Path(scratch, path.name))
+        draft.rename(path)
     return path

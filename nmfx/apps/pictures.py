@@ -11,7 +11,6 @@ from nmfx.apps.vectors import unit_rows
 from nmfx.errors import some
 from nmfx.factor.checks import checked_count
 from nmfx.factor.loop import Array
-from nmfx.io.folders import read_rows as read_rows
 from nmfx.io.folders import usual_shape
 from nmfx.io.images import Pixels, Shape
 
