@@ -158,7 +158,8 @@ class Study:
             inputs = self._inputs(names)
             cells = plan(self.config, inputs, names)
             resolved = dump_config(self.config, self.out)
-            folder.note(**machine.details(), jobs=self.jobs)
+            if "versions" not in folder.manifest:
+                folder.note(**machine.details(), jobs=self.jobs)
             yield Session(folder, self.config, resolved, inputs, cells, Store(self.out))
 
     def _run(self, session: Session) -> Summary:
@@ -166,6 +167,7 @@ class Study:
         session.record(keep_file=self._owns_config)
         if any(len(session.store.done(cell)) < cell.runs for cell in chain(*session.cells.values())):
             session.folder.retire("stats", "report")
+            session.folder.note(**machine.details(), jobs=self.jobs)
         with closing(self._pool()) as pool:
             for name, cells in session.cells.items():
                 try:

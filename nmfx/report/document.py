@@ -2,7 +2,6 @@
 
 import base64
 import re
-import warnings
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -11,8 +10,9 @@ from typing import Any
 import jinja2
 import matplotlib
 
-from nmfx.io.atomic import replacing, write_text
+from nmfx.io.atomic import write_text
 from nmfx.io.csv_file import write_csv
+from nmfx.io.plots import save_figure
 from nmfx.report import imf_claims, latex, multiscale_claims, published
 from nmfx.report.figure import DPI, STYLE, Plot
 from nmfx.report.imf_figures import imf_figures
@@ -98,8 +98,7 @@ def _describe_data(results: Results) -> list[str]:
 
 
 def _draw(results: Results) -> list[_Saved]:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # A class's name may be in any script.
+    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         return [
             _save(plot, results.path / "figures")
             for plot in chain(multiscale_figures(results), imf_figures(results))
@@ -112,8 +111,7 @@ def _save(plot: Plot, folder: Path) -> _Saved:
     path = (
         folder / f"{plain}{'' if plain == plot.subject else '-' + digest(plot.subject)[:6]}-{plot.topic}.png"
     )
-    with replacing(path) as partial:
-        plot.figure.savefig(partial, dpi=DPI)
+    save_figure(plot.figure, path, DPI)
     return _Saved(path, plot.caption)
 
 

@@ -88,6 +88,7 @@ def _gain(rows: pd.DataFrame, better: str, worse: str, alpha: float) -> Interval
             select(run, method=better),
             select(run, method=worse).groupby("size_kb")["snr_db"].mean(),
         )
+        ours = ours[ours["size_kb"].between(theirs.index.min(), theirs.index.max())]
         if len(ours) and len(theirs) > 1:
             curve = make_interp_spline(np.log(theirs.index), theirs.to_numpy(), k=1)
             gains.append((ours["snr_db"] - curve(np.log(ours["size_kb"]))).mean())
@@ -169,8 +170,8 @@ def _fewer_trials(rows: pd.DataFrame, alpha: float) -> Finding:
 
 _STATED = "Stated in the text, without figures."
 _EQUAL_SIZE = (
-    "Each run's SNR is compared at equal size, along the other's curve over the ranks. A case agrees if the "
-    f"confidence interval of the mean gain is above 0. It needs {LEAST_RUNS} runs."
+    "Each run's SNR is compared at equal size, where the other's curve over the ranks reaches it. A case "
+    f"agrees if the confidence interval of the mean gain is above 0. It needs {LEAST_RUNS} runs."
 )
 CLAIMS = [
     Claim(

@@ -59,7 +59,7 @@ class ClassifyCell(Cell):
 
     def _held_out(self, matrix: Matrix, run: int) -> Array:
         order = self.rng("split", self.dataset, matrix.name, run).permutation(matrix.count)
-        return order < _test_count(matrix.count, self.test_fraction)
+        return order < held_out_count(matrix.count, self.test_fraction)
 
 
 @dataclass
@@ -98,7 +98,7 @@ def plan(config: Config, inputs: Inputs) -> Iterator[ClassifyCell]:
             raise InputError(
                 f"{dataset!r} has one class, and `classify` needs two. Add one, or drop `classify`."
             )
-        training = {matrix.name: matrix.count - _test_count(matrix.count, fraction) for matrix in matrices}
+        training = {matrix.name: matrix.count - held_out_count(matrix.count, fraction) for matrix in matrices}
         check_ranks(config, dataset, matrices[0].shape, training, "images left to train on in `classify`")
         for recipe in recipes(config, dataset):
             yield ClassifyCell(
@@ -111,5 +111,5 @@ def plan(config: Config, inputs: Inputs) -> Iterator[ClassifyCell]:
             )
 
 
-def _test_count(images: int, fraction: float) -> int:
+def held_out_count(images: int, fraction: float) -> int:
     return max(1, round(images * fraction))

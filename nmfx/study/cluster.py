@@ -5,6 +5,7 @@ each worker once, whenever the worker joined and whichever others have died.
 """
 
 import logging
+import math
 import threading
 import time
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
@@ -40,7 +41,7 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}: {error}. Check --scheduler.") from None
         self._waiters = ThreadPoolExecutor(_MOST_UNDER_WAY)
-        self._sending, self._sent = threading.Lock(), set[tuple[str, str]]()
+        self._sending, self._sent = threading.Lock(), dict[tuple[str, str], float]()
         self._threads, self._counted_at = 0, 0.0
         if not self._client.nthreads():
             log.info("Waiting for workers to join %s.", address)
@@ -60,10 +61,11 @@ class Cluster:
     def _run(self, cell: Cell, run: int) -> Report:
         try:
             while True:
+                asked = time.monotonic()
                 answer = self._client.submit(_execute, cell, run, _version(cell), pure=False).result()
                 if isinstance(answer, Report):
                     return answer
-                self._send(answer)
+                self._send(answer, asked)
         except KilledWorker as error:
             raise BrokenExecutor from error
         except (CancelledError, RuntimeError) as error:
@@ -72,10 +74,11 @@ class Cluster:
                 "run the same command again when it is back."
             ) from None
 
-    def _send(self, lacking: _Lacking) -> None:
+    def _send(self, lacking: _Lacking, asked: float) -> None:
+        """What was sent since the worker was `asked` is there now. What was sent before, it has lost."""
         with self._sending:
             for matrix in lacking.matrices:
-                if (lacking.worker_id, matrix.digest) not in self._sent:
+                if self._sent.get((lacking.worker_id, matrix.digest), -math.inf) < asked:
                     content = matrix.path.read_bytes()
                     try:
                         self._client.run(_keep, matrix, content, workers=[lacking.address])
@@ -83,7 +86,7 @@ class Cluster:
                         if lacking.address in self._client.nthreads():
                             raise
                         return  # That worker has died, and the task will go to another.
-                    self._sent.add((lacking.worker_id, matrix.digest))
+                    self._sent[lacking.worker_id, matrix.digest] = time.monotonic()
 
 
 def _execute(cell: Cell, run: int, version: str) -> Report | _Lacking:

@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,7 @@ class Shelf:
     def __init__(self, path: Path) -> None:
         self.path, self._written = path, time.monotonic()
         self._record: dict[str, Any] = {"format": FORMAT, "matrices": {}}
-        if (path / "ingest.json").exists():
+        with suppress(FileNotFoundError, ValueError):  # Without a sound record, all is made again.
             self._record = json.loads((path / "ingest.json").read_bytes())
         if self._record["format"] > FORMAT:
             raise InputError(f"{path} was written by a later nmfx. Upgrade nmfx.")

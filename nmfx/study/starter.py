@@ -3,13 +3,13 @@
 import json
 import math
 import os
-from collections import Counter
 from pathlib import Path
 
 from nmfx.errors import InputError
 from nmfx.factor.multiscale import coarse_shape
-from nmfx.io.folders import list_classes, say_skipped
-from nmfx.io.images import Shape, read_shape
+from nmfx.io.folders import list_classes, say_skipped, usual_shape
+from nmfx.io.images import Shape
+from nmfx.study.classify import held_out_count
 
 _MOST_PIXELS = 240 * 320  # The larger of the paper's two sizes.
 _MOST_VALUES = 2**26  # Of one class: half a gigabyte in a worker.
@@ -60,10 +60,10 @@ def starter_config(folder: Path, config: Path, schema: Path) -> str:
     say_skipped([path for listing in listings.values() for path in listing.skipped], folder)
     images = [path for listing in listings.values() for path in listing.images]
     counts = sorted(len(listing.images) for listing in listings.values())
-    usual = Counter(map(read_shape, images[:: math.ceil(len(images) / _SAMPLED)])).most_common(1)[0][0]
+    usual = usual_shape(images[:: math.ceil(len(images) / _SAMPLED)])[0]
     size = _shrunk(usual, min(_MOST_PIXELS, _MOST_VALUES // counts[-1]))
     classifies = len(counts) > 1 and counts[0] > 1
-    ranks = _ranks(counts[0] - max(1, round(counts[0] / 4)) if classifies else counts[0], size)
+    ranks = _ranks(counts[0] - held_out_count(counts[0], 0.25) if classifies else counts[0], size)
     return _TEMPLATE.format(
         schema=schema.name,
         config=config.name,

@@ -129,3 +129,9 @@ def test_a_class_that_is_dropped_leaves_no_matrix(study):
 
 def test_a_config_with_nothing_to_run_says_so(study):
     assert "nothing to run" in study("replicate", "sweep=null", "classify=null", code=2).stderr
+
+
+def test_a_damaged_record_is_made_again(study):
+    study("sweep")
+    (study.out / "matrices/toy/ingest.json").write_text('{"form')
+    assert " 0 of 18" in study("sweep").stderr

@@ -162,3 +162,9 @@ def test_an_edited_config_in_the_folder_is_kept(study):
     study.file.write_text(edited := "# Mine.\n" + study.file.read_text())
     assert " 0 of 18" in study("sweep").stderr
     assert study.file.read_text() == edited
+
+
+def test_the_manifest_describes_the_runs_and_not_the_report(study):
+    study("sweep")
+    study("stats", jobs=7)
+    assert '"jobs": 1,' in (study.out / "manifest.json").read_text()
