@@ -18,12 +18,14 @@ from nmfx.factor.loop import Array, Fit, Outcome
 from nmfx.factor.penalty import Penalty
 from nmfx.factor.project import project
 from nmfx.factor.recipes_hals import as_matrix
-from nmfx.factor.scaling import inverse, lengths
+from nmfx.factor.residual import distance
+from nmfx.factor.scaling import unit
 
 # scikit-learn's names, and ours for them. Its variants of NNDSVD lift zeros, which these solvers can leave.
 _LOSSES = {"frobenius": "frobenius", "2": "frobenius", "kullback-leibler": "kl", "kl": "kl", "1": "kl"}
 _STARTS = {"None": "auto", "custom": "auto", "random": "random"}
 _STARTS |= dict.fromkeys(["nndsvd", "nndsvda", "nndsvdar"], "nndsvd")
+_LEAST_INDEPENDENCE = 1e-3
 _ARRAYS = {
     "accept_sparse": ("csr", "csc"),
     "dtype": [np.float64, np.float32],
@@ -100,18 +102,21 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.n_iter_ = fit.iterations
         self.reconstruction_err_ = self._error(X, fit, on_W.cost(fit.W) + on_H.cost(fit.H))
-        scale = 1 if any(on_W + on_H) else lengths(fit.H.astype(np.float64)).astype(fit.H.dtype)
+        W, H = (fit.W, fit.H) if any(on_W + on_H) else _with_unit_components(fit.W, fit.H)
         # Components beyond the shorter side of X could add nothing, and are zero.
-        spare = self.n_components_ - len(fit.H)
-        self.components_ = np.pad(fit.H * inverse(np.asarray(scale, fit.H.dtype)), [(0, spare), (0, 0)])
-        return np.pad((fit.W.T * scale).T, [(0, 0), (0, spare)])
+        spare = self.n_components_ - len(H)
+        self.components_ = np.pad(H, [(0, spare), (0, 0)])
+        if self._loss() == "frobenius" and _are_nearly_dependent(H):
+            # Many W then fit almost as well, and a pipeline must learn from the one that it will see again.
+            W = self._coefficients(X)
+            self.reconstruction_err_ = distance(X, W, self.components_)
+            return W
+        return np.pad(W, [(0, 0), (0, spare)])
 
     def transform(self, X: Any) -> Array:
         """The coefficients (n_samples, n_components) of X on the components."""
         check_is_fitted(self)
-        X = self._validated(X, reset=False)
-        l1, l2 = self._penalties(X)[0]
-        return project(X.T, self.components_.T, loss=self._loss(), l1=l1, l2=l2).T
+        return self._coefficients(self._validated(X, reset=False))
 
     def inverse_transform(self, X: Any) -> Array:
         """The samples (n_samples, n_features) that the coefficients X stand for."""
@@ -135,6 +140,10 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             return X
         X = np.where(X.mask, np.nan, X.data) if np.ma.isMaskedArray(X) else X
         return validate_data(self, X, reset=reset, ensure_non_negative=True, **_ARRAYS)
+
+    def _coefficients(self, X: Any) -> Array:
+        l1, l2 = self._penalties(X)[0]
+        return project(X.T, self.components_.T, loss=self._loss(), l1=l1, l2=l2).T
 
     def _factorized(self, X: Any, W: Any, H: Any, on_W: Penalty, on_H: Penalty) -> Fit:
         checked_choice(self.solver, "solver", ["auto", "cd", "mu"])
@@ -182,3 +191,13 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             return norm and norm * math.sqrt(max(error**2 - 2 * penalties / norm / norm, 0))
         total = np.nansum(X.data if data.is_sparse else X, dtype=np.float64)
         return math.sqrt(2 * max(error * total - penalties, 0))
+
+
+def _with_unit_components(W: Array, H: Array) -> tuple[Array, Array]:
+    directions = unit(H).astype(H.dtype)
+    return W * np.einsum("ij,ij->i", H, directions), directions
+
+
+def _are_nearly_dependent(H: Array) -> bool:
+    directions = unit(H[H.any(axis=1)]) if H.any() else np.eye(1)
+    return bool(np.linalg.eigvalsh(directions @ directions.T)[0] < _LEAST_INDEPENDENCE)

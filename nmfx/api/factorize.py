@@ -1,7 +1,6 @@
 """`factorize_file`: from a matrix on disk to a saved fit and its pictures."""
 
 import logging
-import math
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +12,15 @@ from nmfx.api.fits import file_of, load_fit, reserving, store
 from nmfx.api.projection import project_on
 from nmfx.errors import InputError, naming, some
 from nmfx.factor.factorize import factorize
-from nmfx.factor.residual import squared_error
+from nmfx.factor.loop import Fit
+from nmfx.factor.residual import distance
 from nmfx.io.fit_file import SavedFit
 from nmfx.io.labelled import Matrix
 from nmfx.io.matrices import read_matrix
 
 _PENALTIES = ("l1_W", "l1_H", "l2_W", "l2_H")
+# With fewer known entries than this for each value in W and H, a fit predicts the others badly.
+_LEAST_KNOWN = 3
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +85,7 @@ def factorize_file(
                 fit, A = _fit(matrix, rank, restarts, seed, options), matrix.values
             else:
                 fit, A = project_on(saved, matrix, keep)
-        fit = replace(fit, residual=math.sqrt(squared_error(A, fit.W, fit.H)))
+        fit = replace(fit, residual=distance(A, fit.W, fit.H))
         if place is not None:
             store(fit, place, A, plot=plot)
     return fit
@@ -122,6 +124,23 @@ def _fit(matrix: Matrix, rank: Any, restarts: int, seed: int, options: dict[str,
         fit = best = best_of(A, rank, restarts=restarts, **options)
         stability = best.stability
     penalties = {name: float(options[name]) for name in _PENALTIES if name in options}
+    _warn_of_weak_fit(A, fit, {name for name, weight in penalties.items() if weight})
     settings = {"loss": options.get("loss", "frobenius").lower(), **penalties}
     saved = SavedFit(fit.W, fit.H, matrix.labels, settings, errors=fit.errors, outcome=str(fit.outcome))
     return replace(saved, stability=stability, rank_curve=curve)
+
+
+def _warn_of_weak_fit(A: Any, fit: Fit, penalties: set[str]) -> None:
+    if len({name[-1] for name in penalties}) == 1:
+        log.warning("A penalty on one factor fades as the scale moves to the other. Penalize both W and H.")
+    if penalties and (removed := np.count_nonzero(~fit.H.any(axis=1))):
+        log.warning(
+            "The penalties removed %d of %d components. Lower them to keep more.", removed, len(fit.H)
+        )
+    if not penalties and isinstance(A, np.ndarray) and np.isnan(A.max()):
+        known = sum(np.count_nonzero(line == line) for line in (A.T if A.flags.f_contiguous else A))
+        if known < min(_LEAST_KNOWN * (fit.W.size + fit.H.size), A.size / 2):
+            remedy = "Lower -k, or give --l2-w and --l2-h."
+            log.warning(
+                "Only %d entries are known: too few to trust estimates of the rest. %s", known, remedy
+            )

@@ -87,5 +87,9 @@ def _ending(fit: "SavedFit") -> str:
 def _strongest(fit: "SavedFit", index: int) -> str:
     """The labels of the rows, and of the columns, in which a component is largest."""
     axes = (fit.labels.rows, fit.W[:, index]), (fit.labels.columns, fit.H[index])
-    tops = [", ".join(labels[i] for i in (-x).argsort(kind="stable")[:3]) for labels, x in axes if labels]
+    tops = [
+        ", ".join(labels[i] for i in (-x).argsort(kind="stable")[:3])
+        for labels, x in axes
+        if labels and x.any()
+    ]
     return "  " + " | ".join(tops) if tops else ""

@@ -142,7 +142,12 @@ def _as_dense(given: Any, name: str) -> Array:
         if isinstance(given, np.ma.MaskedArray):
             A = np.where(given.mask, np.nan, A)
         if A.dtype == object:
-            A = A.astype(np.float64)
+            # Only pandas can turn its own marker of a missing value into NaN.
+            A = (
+                given.to_numpy(np.float64, na_value=np.nan)
+                if hasattr(given, "iloc")
+                else A.astype(np.float64)
+            )
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} is not a matrix of numbers: {error}") from None
     _require_real_matrix(A, name)

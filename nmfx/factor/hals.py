@@ -21,6 +21,8 @@ _GENTLE_STEPS = 3
 _LEAST_SWEEPS, _MOST_SWEEPS = 2, 20
 # Below this squared relative error, the formula by Gram matrices is too coarse to steer by.
 _LEAST_BY_GRAMS = {"float32": 2e-4, "float64": 1e-6}
+# The least squared length of a row of a factor, by the bytes of its type.
+_FAINTEST = {4: 1e-19, 8: 1e-150}
 
 
 class HALS:
@@ -78,12 +80,12 @@ class HALS:
 
         extrapolate(self._H, H, momentum)
         A.impute(self._Wt, H)
-        HHt, plain_Wt = H @ H.T, self._Wt.copy()
+        HHt, plain_Wt = _gram(H), self._Wt.copy()
         descend(plain_Wt, *self._on_W.applied(HHt, A.right(H)), self._sweeps(Wt))
 
         extrapolate(plain_Wt, Wt, momentum)
         A.impute(Wt, H)
-        WtW = Wt @ Wt.T
+        WtW = _gram(Wt)
         strengths = WtW.diagonal() * HHt.diagonal()
         if np.count_nonzero(strengths) < len(H) and not any(self._on_W + self._on_H):
             plain_Wt[strengths == 0] = self._revive(Wt, H, strengths == 0)
@@ -140,6 +142,15 @@ class SpectralHALS(HALS):
     def _residual(self, Wt: Array, H: Array, WtA: Array, WtW: Array) -> float:
         self._grams = WtA, WtW
         return super()._residual(Wt, H, WtA, WtW)
+
+
+def _gram(X: Array) -> Array:
+    """XXᵀ. Rows so faint that their partners would overflow are first cleared, in place."""
+    G, faintest = X @ X.T, _FAINTEST[X.itemsize]
+    if min(G.diagonal().tolist()) < faintest:
+        faint = G.diagonal() < faintest
+        X[faint] = G[faint] = G[:, faint] = 0
+    return G
 
 
 def _both_factors(A: Matrix, start: Start) -> tuple[Array, Array]:

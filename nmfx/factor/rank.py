@@ -6,8 +6,9 @@ the hidden columns' H from `right` and the hidden rows' W from `below`. Their pr
 
 import logging
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,15 @@ from nmfx.factor import checks
 from nmfx.factor.factorize import factorize
 from nmfx.factor.loop import Array
 from nmfx.factor.project import coefficients
+from nmfx.factor.recipes_hals import as_matrix
 from nmfx.factor.residual import squared_error
+from nmfx.factor.weighted import weights
 
 log = logging.getLogger(__name__)
 
 _FOLDS = 4
+# Up to this size every block is hidden in turn, and not only those on the diagonal.
+_FEW_ENTRIES = 2**13
 _LADDER = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 65, 80, 100)
 _PATIENCE = 3
 # The blocks are copies, so a dense matrix with more entries than this is judged on a sample.
@@ -41,11 +46,14 @@ class RankCurve:
         Rising.
     held_out, training : (count,) arrays
         On the entries that the fits did not see, and on those that they did.
+    noise : (count,) array
+        The standard error, over the folds, of each held-out error's excess over the least.
     """
 
     ranks: Array
     held_out: Array
     training: Array
+    noise: Array
 
     @property
     def best(self) -> int:
@@ -53,7 +61,7 @@ class RankCurve:
         least = self.held_out.min()
         gain = self.held_out[0] - least
         slack = _NEGLIGIBLE * min(least, gain) + _RESOLUTION * (least < 10 * _RESOLUTION)
-        return int(self.ranks[np.argmax(self.held_out <= least + slack)])
+        return int(self.ranks[np.argmax(self.held_out <= least + np.maximum(slack, self.noise))])
 
 
 def choose_rank(A: Any, ranks: Iterable[int] | None = None, *, seed: int = 0, **options: Any) -> RankCurve:
@@ -115,11 +123,14 @@ class _Judge:
         rng, folds = np.random.default_rng(seed), min(_FOLDS, m, n)
         self._data = data
         self._options: dict[str, Any] = options | {"seed": seed, "image_shape": None}
+        # Unweighted, the noise of the heaviest rows of counts would decide.
+        is_kl = str(options.get("loss")).casefold() == "kl"
+        self._weights = weights(as_matrix(data, data.result_type)) if is_kl else None
         kept = (m, n) if data.is_sparse else _sample_shape(m, n)
         self._rows = np.array_split(rng.permutation(m)[: kept[0]], folds)
         self._columns = np.array_split(rng.permutation(n)[: kept[1]], folds)
         self.most = min(kept[0] - len(self._rows[0]), kept[1] - len(self._columns[0]))
-        self._errors: dict[int, tuple[float, float]] = {}
+        self._squares: dict[int, Array] = {}
 
     def checked(self, ranks: Iterable[int]) -> list[int]:
         ranks = sorted({checks.checked_count(rank, "Each rank") for rank in ranks})
@@ -128,29 +139,44 @@ class _Judge:
         return ranks
 
     def measure(self, rank: int) -> None:
-        squares = np.sum([self._fold(rank, *blocks) for blocks in self._blocks()], axis=0)
-        held_out, training = (math.sqrt(error / (total or 1)) for error, total in squares)
-        self._errors[rank] = held_out, training
-        log.info("Rank %d: held-out error %.4g", rank, held_out)
+        self._squares[rank] = np.array([self._fold(rank, *fold) for fold in self._folds()])
+        log.info("Rank %d: held-out error %.4g", rank, _relative(self._squares[rank])[0])
 
     def curve(self) -> RankCurve:
-        ranks = sorted(self._errors)
-        return RankCurve(np.array(ranks), *np.array([self._errors[rank] for rank in ranks]).T)
+        ranks = sorted(self._squares)
+        held_out, training = np.array([_relative(self._squares[rank]) for rank in ranks]).T
+        by_fold = np.array([self._squares[rank][:, 0, 0] for rank in ranks])
+        least = by_fold[held_out.argmin()]
+        spread = math.sqrt(len(least)) * np.std(by_fold - least, axis=1, ddof=1) / (least.sum() or 1)
+        return RankCurve(np.array(ranks), held_out, training, held_out.min() * (np.sqrt(1 + spread) - 1))
 
-    def _blocks(self) -> Iterator[list[Any]]:
-        for fold in range(len(self._rows)):
-            rows, columns = (_split(groups, fold) for groups in (self._rows, self._columns))
-            yield [self._data.A[np.ix_(i, j)] for i in rows for j in columns]
+    def _folds(self) -> Iterator[tuple[tuple[Array, Array], tuple[Array, Array]]]:
+        count = len(self._rows)
+        for shift in range(count if math.prod(self._data.A.shape) <= _FEW_ENTRIES else 1):
+            for fold in range(count):
+                yield _split(self._rows, fold), _split(self._columns, (fold + shift) % count)
 
-    def _fold(self, rank: int, seen: Any, right: Any, below: Any, hidden: Any) -> list[tuple[float, float]]:
-        """The squared error and the squared norm of `hidden`, and of `seen`."""
-        if any(map(_is_all_missing, (seen, right, below))):
+    def _fold(self, rank: int, rows: Sequence[Array], columns: Sequence[Array]) -> list[tuple[float, float]]:
+        """The squared error and the squared norm of the hidden block, and of the seen one."""
+        blocks = [self._data.A[np.ix_(i, j)] for i in rows for j in columns]
+        if any(map(_is_all_missing, blocks[:3])):
             return [(0, 0), (0, 0)]
-        fit, scale = factorize(seen, rank, **self._options), self._data.scale
+        fit, scale = factorize(blocks[0], rank, **self._options), self._data.scale
         W, H = fit.W.astype(np.float64), fit.H.astype(np.float64)
         W, H = W / (W.max() or 1), H * (W.max() / scale)
-        seen, right, below, hidden = (X if scale == 1 else X / scale for X in (seen, right, below, hidden))
+        blocks = [X if scale == 1 else X / scale for X in blocks]
+        if self._weights:
+            of_rows, of_columns = self._weights
+            W, H = W * of_rows[rows[0]], H * of_columns[columns[0]]
+            places = product(rows, columns)
+            blocks = [X * of_rows[i] * of_columns[j] for X, (i, j) in zip(blocks, places, strict=True)]
+        seen, right, below, hidden = blocks
         return [_squares(hidden, _fitted(below.T, H.T).T, _fitted(right, W)), _squares(seen, W, H)]
+
+
+def _relative(squares: Array) -> list[float]:
+    """The held-out and the training error, from what `_fold` gave for each fold."""
+    return [math.sqrt(error / (total or 1)) for error, total in squares.sum(axis=0)]
 
 
 def _fitted(A: Any, W: Array) -> Array:

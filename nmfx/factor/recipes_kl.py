@@ -7,14 +7,15 @@ from nmfx.factor.loop import iterate
 from nmfx.factor.penalty import NO_PENALTY
 from nmfx.factor.problem import Problem
 from nmfx.factor.recipes_hals import as_matrix, cold_start, warmed_on
-from nmfx.factor.scaling import balanced
+from nmfx.factor.scaling import balanced, cheapest
 from nmfx.factor.settled import Settled
 from nmfx.factor.starts import Start
 from nmfx.factor.weighted import weighted, weights_pay
 
 _FROBENIUS_ITERATIONS = 15
-# The zeros of a nearly exact fit are right, and once lifted they would take thousands of steps to fade.
-_LIFT_BY_ERROR = 100
+# Below this error the two losses agree, and HALS goes on to its end. The zeros of so close a fit are
+# right, and once lifted they would take thousands of steps to fade.
+_CLOSE, _CLOSE_ITERATIONS = 0.02, 200
 
 
 def plain_kl(problem: Problem) -> KL:
@@ -25,7 +26,7 @@ def warmed_kl(problem: Problem) -> KL:
     if problem.start:
         return _kl(problem, problem.start)
     start, error = _frobenius_fit(problem)
-    return _kl(problem, start, min(LIFT, _LIFT_BY_ERROR * error))
+    return _kl(problem, start, LIFT * min(error / _CLOSE, 1) ** 2)
 
 
 def _frobenius_fit(problem: Problem) -> tuple[Start, float]:
@@ -34,7 +35,9 @@ def _frobenius_fit(problem: Problem) -> tuple[Start, float]:
     A, rows, columns = weighted(data, dtype) if weights_pay(data) else (as_matrix(data, dtype), 1, 1)
     solver = warmed_on(A, replace(problem, on_W=NO_PENALTY, on_H=NO_PENALTY))
     fit = iterate(solver, Settled(), _FROBENIUS_ITERATIONS)
-    Wt, H = balanced((fit.W / rows).T, fit.H / columns)
+    if fit.errors[-1] < _CLOSE:
+        fit = iterate(solver, Settled(), _CLOSE_ITERATIONS)
+    Wt, H = cheapest(*balanced((fit.W / rows).T, fit.H / columns), *problem.penalties(degree=1))
     return Start(Wt.T, H), float(fit.errors[-1])
 
 

@@ -10,7 +10,7 @@ from nmfx.errors import InputError
 from nmfx.factor.checks import checked_count
 from nmfx.factor.factorize import factorize
 from nmfx.factor.loop import Array, Fit
-from nmfx.factor.scaling import inverse, lengths
+from nmfx.factor.scaling import unit
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,5 @@ def best_of(A: Any, rank: int, restarts: int = 10, *, seed: int = 0, **options: 
 
 def _matched_cosines(fit: Fit, other: Fit) -> Array:
     """Components are compared whole, as matrices of rank one, and paired one to one."""
-    cosines = (_unit(fit.W.T) @ _unit(other.W.T).T) * (_unit(fit.H) @ _unit(other.H).T)
+    cosines = (unit(fit.W.T) @ unit(other.W.T).T) * (unit(fit.H) @ unit(other.H).T)
     return np.minimum(cosines[linear_sum_assignment(cosines, maximize=True)], 1)
-
-
-def _unit(X: Array) -> Array:
-    X = X / np.float64(X.max() or 1)
-    return X * inverse(lengths(X))

@@ -55,7 +55,9 @@ class SparseQuotient:
     def _denominator(self, side: int, Y: Array) -> Array:
         if self._gaps is None:
             return column_sums(Y)
-        return np.maximum(column_sums(Y) - (self._gaps if side == W_SIDE else self._gaps.T) @ Y, 0)
+        whole, at_gaps = column_sums(Y), (self._gaps if side == W_SIDE else self._gaps.T) @ Y
+        # Where the gaps take nearly all, round-off must not leave too little: the update would overshoot.
+        return np.maximum(whole - at_gaps, 0) + 4 * np.finfo(Y.dtype).eps * whole
 
 
 def _exact_sums(X: Array) -> Array:

@@ -23,28 +23,29 @@ def weights_pay(data: Data) -> bool:
 
 
 def weighted(data: Data, dtype: np.dtype) -> tuple[Matrix, Array, Array]:
-    """A / data.scale with its rows and columns multiplied by weights, and those weights, (m, 1) and (n,)."""
+    """A / data.scale with its rows and columns multiplied by weights, and those weights."""
     if data.is_sparse:
         return _weighted_sparse(data.scaled(dtype), data.has_missing)
     if data.is_mapped:
-        rows, columns = _weights(Tiled(data.A, dtype, data.scale, has_missing=data.has_missing))
+        rows, columns = weights(Tiled(data.A, dtype, data.scale, has_missing=data.has_missing))
         return _WeightedTiles(data, dtype, rows, columns), rows, columns
     values = data.scaled(dtype)
     values = values.copy() if np.may_share_memory(values, data.A) else values
-    rows, columns = _weights(Tiled(values, dtype, has_missing=data.has_missing))
+    rows, columns = weights(Tiled(values, dtype, has_missing=data.has_missing))
     values *= rows
     values *= columns
     return Tiled(values, dtype, has_missing=True) if data.has_missing else Dense(values), rows, columns
 
 
 def _weighted_sparse(A: Any, has_missing: bool) -> tuple[Matrix, Array, Array]:
-    rows, columns = _weights(Sparse(A, has_missing=has_missing))
+    rows, columns = weights(Sparse(A, has_missing=has_missing))
     A.data = A.data * columns[A.indices]
     A.data *= rows.repeat(np.diff(A.indptr))
     return Sparse(A, has_missing=has_missing), rows, columns
 
 
-def _weights(A: Matrix) -> tuple[Array, Array]:
+def weights(A: Matrix) -> tuple[Array, Array]:
+    """Those of the rows, (m, 1), and of the columns, (n,)."""
     ones_m, ones_n = (np.ones((1, side), A.dtype) for side in A.shape)
     return _damping(A.right(ones_n)[0])[:, None], _damping(A.left(ones_m)[0])
 

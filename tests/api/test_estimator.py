@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import kl_div
 from sklearn import decomposition
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -58,6 +58,14 @@ def test_a_custom_start_sets_the_rank_and_must_be_asked_for():
     assert nmfx.NMF(init="custom").fit(X, W=W, H=H).n_components_ == 4
     with pytest.raises(ValueError, match="custom"):
         nmfx.NMF(4).fit(X, W=W, H=H)
+
+
+@pytest.mark.parametrize("scale", [1, 1e200])
+def test_nearly_dependent_components_give_the_same_coefficients_in_fit_and_transform(scale):
+    wine, model = load_wine().data, nmfx.NMF(10)
+    W = model.fit_transform(scale * wine) / scale
+    np.testing.assert_allclose(W, model.transform(scale * wine) / scale)
+    assert model.reconstruction_err_ / scale == pytest.approx(np.linalg.norm(wine - W @ model.components_))
 
 
 def test_it_warns_at_the_cap():

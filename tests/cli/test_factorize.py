@@ -37,6 +37,22 @@ def test_a_folder_gets_labelled_tables_that_multiply_back(run, table):
     assert nmfx.load_fit("fit").residual == pytest.approx(np.linalg.norm(product - table))
 
 
+@pytest.mark.parametrize(
+    ("holes", "options", "warning"),
+    [
+        (0, {}, ""),
+        (0, {"l1_H": 0.1}, "Penalize both"),
+        (0, {"l1_H": 1e6, "l1_W": 1e6}, "removed 4 of 4"),
+        (0.9, {}, "too few"),
+    ],
+)
+def test_a_fit_that_would_mislead_comes_with_a_warning(table, caplog, holes, options, warning):
+    np.save("A.npy", table.mask(np.random.default_rng(0).random(table.shape) < holes))
+    nmfx.factorize_file("A.npy", 4, **options)
+    warnings = [record.getMessage() for record in caplog.records if record.levelname == "WARNING"]
+    assert [warning in message for message in warnings] == [True] * bool(warning)
+
+
 def test_an_empty_cell_is_filled_in_and_not_fitted_as_zero(run, table):
     holes = np.random.default_rng(0).random(table.shape) < 0.2
     table.mask(holes).to_csv("holes.csv")

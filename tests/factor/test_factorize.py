@@ -3,6 +3,7 @@ import sys
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.special import kl_div
@@ -153,6 +154,12 @@ def test_kl_is_not_misled_by_a_few_heavy_rows(form):
     assert kl_div(counts, fit.W @ fit.H).sum() < kl_div(counts, means).sum()
 
 
+def test_the_missing_values_of_a_table_of_integers_are_missing():
+    X = with_gaps(np.rint(100 * A), 0.1)
+    expected, fit = (nmfx.factorize(Y, 3) for Y in (X, pd.DataFrame(X).astype("Int64")))
+    np.testing.assert_array_equal(fit.W, expected.W)
+
+
 def test_masked_entries_are_missing():
     X = with_gaps(A, 0.2)
     masked = np.ma.array(np.nan_to_num(X, nan=-1), mask=np.isnan(X))
@@ -194,6 +201,26 @@ def test_extreme_values_are_fitted_as_well_as_ordinary_ones(method, dtype, scale
     ordinary, fit = (nmfx.factorize((s * A).astype(dtype), 4, **method) for s in (1, scale))
     expected = relative_error(A, ordinary.W, ordinary.H)
     assert relative_error(A, fit.W, fit.H.astype(np.float64) / scale) == pytest.approx(expected, rel=0.01)
+
+
+def test_a_component_that_fades_below_the_range_of_the_type_does_not_spoil_the_others():
+    X = np.kron(np.diag(10.0 ** np.arange(6)), np.ones((80, 60)))
+    fit = nmfx.factorize(X, 6)
+    assert relative_error(X, fit.W, fit.H) < 1e-4
+
+
+@pytest.mark.parametrize("loss", SOLVERS)
+def test_parts_on_a_baseline_are_fitted_down_to_the_noise(loss):
+    rng = np.random.default_rng(0)
+    clean = 3 + rng.random((100, 3)) @ rng.random((3, 80))
+    X = clean + rng.normal(0, 0.003, clean.shape)
+    fit = nmfx.factorize(X, 4, loss=loss)
+    assert np.linalg.norm(X - fit.W @ fit.H) < 1.5 * np.linalg.norm(X - clean)
+
+
+def test_a_penalized_kl_fit_splits_the_scale_so_that_both_penalties_are_equal():
+    fit = nmfx.factorize(A, 4, loss="kl", l1_W=1e-3, l1_H=1e-5)
+    np.testing.assert_allclose(1e-3 * fit.W.sum(axis=0), 1e-5 * fit.H.sum(axis=1), rtol=0.2)
 
 
 DEGENERATE = {

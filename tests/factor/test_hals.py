@@ -69,6 +69,12 @@ def test_one_small_change_does_not_stop_the_iterations():
     assert Settled(0)([0.6] * 20) is None
 
 
+def test_by_default_small_gains_end_a_close_fit_only_if_they_are_not_growing():
+    gains = np.array([5, 4, 3, 2, 1]) * 1e-7
+    assert Settled()(list(1e-3 - gains.cumsum())) == "converged"
+    assert Settled()(list(1e-3 - gains[::-1].cumsum())) is None
+
+
 @pytest.mark.parametrize("shape", [(300, 20), (20, 300)])
 @pytest.mark.parametrize("given", ["W", "H"])
 def test_in_a_study_it_reports_the_spectral_error_and_keeps_the_start(shape, given):

@@ -43,6 +43,21 @@ def test_sparse_incomplete_and_extreme_matrices_are_predicted_too(form):
     assert nmfx.choose_rank(form(planted(60, 50, 3, noise=0.01)[0]), [1, 2, 3]).held_out[-1] < 0.02
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_the_rank_of_counts_with_heavy_rows_is_found_under_kl(seed):
+    rng = np.random.default_rng(seed)
+    means = rng.gamma(0.5, 1, (100, 5)) @ rng.gamma(0.5, 5, (5, 40)) * rng.lognormal(0, 1.5, (100, 1))
+    assert nmfx.choose_rank(rng.poisson(means), [1, 4, 5, 7, 10], loss="kl").best == 5
+
+
+def test_a_gain_within_the_noise_of_the_folds_does_not_earn_a_higher_rank():
+    errors = np.array([0.5, 0.21, 0.2])
+    best = [
+        rank.RankCurve(np.arange(1, 4), errors, errors, np.full(3, noise)).best for noise in (0.005, 0.02)
+    ]
+    assert best == [3, 2]
+
+
 def test_noise_is_fitted_ever_better_but_predicted_worse():
     curve = nmfx.choose_rank(np.random.default_rng(0).random((60, 50)), [8, 1, 4])
     assert (curve.ranks.tolist(), curve.best) == ([1, 4, 8], 1)
