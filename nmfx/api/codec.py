@@ -21,7 +21,7 @@ from nmfx.io import images, matrices
 from nmfx.io.atomic import replacing
 from nmfx.io.colour import write_png
 from nmfx.io.exact_picture import read_exact
-from nmfx.io.fit_file import SavedFit, is_fit, to_notes
+from nmfx.io.fit_file import SavedFit, from_notes, is_fit, to_notes
 from nmfx.io.labelled import Matrix
 from nmfx.io.outputs import spare_inputs
 
@@ -164,7 +164,9 @@ def _check_out(out: Path, source: Path | None, suffixes: tuple[str, ...]) -> Non
 
 def _read(path: Path, labels: str, variable: str | None) -> Array | Matrix | SavedFit:
     if path.suffix.lower() == ".imf":
-        raise InputError(f"{path} is encoded already. Encode the file that it was made from.")
+        if decode(path).kind != "fit":
+            raise InputError(f"{path} is encoded already. Encode the file that it was made from.")
+        return load_fit(path)
     if is_fit(file_of(path)):
         return load_fit(path)
     if path.suffix.lower() in images.SUFFIXES and not path.is_dir():
@@ -219,8 +221,9 @@ def _encode_matrix(matrix: Matrix, goal: Goal, rank: int | None, seed: int) -> E
 def _encode_fit(fit: SavedFit, goal: Goal, rank: int | None, _: int) -> Encoded:
     if rank not in (None, len(fit.H)):
         raise InputError(f"The fit has rank {len(fit.H)}, which it keeps. Leave out -k.")
-    W, H = fit.W.astype(np.float64), fit.H.astype(np.float64)
-    data = encode_fit(W, H, goal, residual=fit.residual, notes=to_notes(fit))
+    W, H, notes = np.asarray(fit.W, np.float64), np.asarray(fit.H, np.float64), to_notes(fit)
+    from_notes(W, H, notes)  # What could not be loaded again is refused.
+    data = encode_fit(W, H, goal, residual=fit.residual, notes=notes)
     error, peak = distance(W, H, _decoded(data).factors), _peak(W, H) ** 2 * len(W) * H.shape[1]
     ratio = 4 * (W.size + H.size) / len(data)
     return Encoded(data, len(H), decibels(energy_of(W, H), error), decibels(peak, error), ratio)

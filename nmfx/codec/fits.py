@@ -1,5 +1,6 @@
 """A factorization as a file: its components stay in order and recognizable, and its labels are kept."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -36,7 +37,7 @@ def encode_fit(
     goal: Goal,
     *,
     A: Any = None,
-    residual: float | None = None,
+    residual: float = math.nan,
     notes: Notes | None = None,
     kind: Kind = Kind.FIT,
 ) -> bytes:
@@ -48,11 +49,11 @@ def encode_fit(
     W, H, packed = np.asarray(W, np.float64), np.asarray(H, np.float64), pack_notes(notes or {})
     check_limits((len(W), H.shape[1]), len(H), W.max() * H.max())
     product, by_loss = energy_of(W, H), goal.max_loss is not None or not goal.asked
-    if A is None and by_loss and not (residual is not None and residual >= 0):
+    if A is None and by_loss and not 0 <= residual < math.inf:
         raise InputError(
             "The fit does not record its residual, so its loss is unknown. Give --snr or --size."
         )
-    real_error = squared_error(A, W, H) if A is not None else (residual or 0) ** 2 * by_loss
+    real_error = squared_error(A, W, H) if A is not None else residual**2 if by_loss else 0.0
     target = goal.target(product + real_error if A is None else matrix_energy(A), None, lambda: real_error)
     if by_loss:
         allowance = (target.limit - real_error) * (_TRUST if A is None else 1)

@@ -42,13 +42,13 @@ def as_imf(picture: Array, decibels: float, rank: int, seed: int) -> Coded | Non
     return content, decode_picture(content)
 
 
-def as_image(picture: Array, decibels: float, codec: str) -> Coded | None:
+def as_image(picture: Array, decibels: float, codec: str, **options: Any) -> Coded | None:
     """At the least quality that reaches that SNR, or None if none does."""
     image = Image.fromarray(picture)
 
     @cache
     def at(quality: int) -> Coded:
-        image.save(stream := BytesIO(), codec, quality=quality, **IMAGE_CODECS[codec])
+        image.save(stream := BytesIO(), codec, quality=quality, **IMAGE_CODECS[codec], **options)
         return stream.getvalue(), np.asarray(Image.open(stream).convert(image.mode))
 
     quality = bisect_left(range(101), True, key=lambda quality: snr(picture, at(quality)[1]) >= decibels)
