@@ -132,7 +132,8 @@ def times() -> None:
     for name, rank in (("barbara", 10), ("barbara", 60), ("peppers", 30)):
         pixels, decibels = standard(name), flooradapt(name)[rank][1]
         rows += [timed(name, pixels, snr=decibels, rank=rank), timed(name, pixels, snr=decibels)]
-    rows.append(timed("peppers_colour", standard("peppers_colour"), psnr=30))
+    rows.append(timed("barbara", standard("barbara"), rank=30, max_loss=1))
+    rows += [timed(name, standard(name), psnr=db) for name in ("boat", "peppers_colour") for db in PSNRS]
     header = ["picture", "options", "encode s (target 5, or 15 with the rank free)", "decode s (target 0.3)"]
     show("512×512 pictures", header, rows)
     growth()

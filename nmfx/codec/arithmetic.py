@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nmfx.codec.container import damaged
-from nmfx.codec.lean import lean_kernel
+from nmfx.codec.lean import lean_kernel, wide
 from nmfx.factor.loop import Array
 
 FEATURES = 16
@@ -147,7 +147,7 @@ def code_decision(coder: Coder, context: int, slot: int, bit: int) -> int:
 @lean_kernel
 def code_number(coder: Coder, context: int, value: int) -> int:
     """A number below 2**MAX_BITS: its count of binary digits in unary, then its digits after the first."""
-    length = np.int64(0)
+    length = wide(0)
     while length < MAX_BITS and code_decision(coder, context, length, min(value >> length, 1)):
         length += 1
     number = min(length, 1)
@@ -156,7 +156,7 @@ def code_number(coder: Coder, context: int, value: int) -> int:
         if number == 1:
             digit = code_decision(coder, context, SECOND_DIGIT + place, digit)
         else:
-            digit = code_bit(coder, np.int64(2**15), digit)
+            digit = code_bit(coder, wide(2**15), digit)
         number = 2 * number + digit
     return number
 
@@ -164,4 +164,4 @@ def code_number(coder: Coder, context: int, value: int) -> int:
 @lean_kernel
 def code_sign(coder: Coder, context: int, size: int, value: int) -> int:
     """The sign of `value`, put on its `size`."""
-    return -size if size and code_decision(coder, context, np.int64(SIGN), np.int64(value < 0)) else size
+    return -size if size and code_decision(coder, context, wide(SIGN), wide(value < 0)) else size

@@ -23,7 +23,7 @@ from nmfx.codec.arithmetic import (
     squash,
     write_stream,
 )
-from nmfx.codec.lean import lean_kernel
+from nmfx.codec.lean import lean_kernel, wide
 from nmfx.factor.loop import Array
 
 MAX_COEFFICIENT = 2**15 - 1
@@ -129,7 +129,7 @@ def _code_patterns(
     """Code the coefficients of block b's patterns, and return their sum."""
     x, hints, gap, block, likeness = coder.x, memory.hints, memory.gap, memory.block, patterns.likeness
     k, across = H.shape[1], len(memory.row)
-    column, activity, first = b % across, 0, np.int64(0)
+    column, activity, first = b % across, 0, wide(0)
     x[0] = 2 * ONE
     x[1] = log(memory.totals[column - 1, 0]) - ONE if left >= 0 else 0
     x[2] = log(memory.totals[column, 0]) - ONE
@@ -140,8 +140,8 @@ def _code_patterns(
         for e in range(len(gap)):
             match += gap[e] * patterns.edges[j, e]
         match //= patterns.energy[j]
-        x[6] = log(np.int64(H[left, j])) if left >= 0 else 0
-        x[7] = log(np.int64(H[up, j])) if up >= 0 else 0
+        x[6] = log(wide(H[left, j])) if left >= 0 else 0
+        x[7] = log(wide(H[up, j])) if up >= 0 else 0
         x[8] = log(max(match >> 4, 0))
         x[9] = log(min(match >> 4, 0))
         x[10] = clip(hints[0, j] >> 8, 8 * ONE)
@@ -154,7 +154,7 @@ def _code_patterns(
         if not coder.state[DECODING]:
             odds[b, j, 0] = clip(expected >> 2, 127)
             odds[b, j, 1] = clip(logit(coder, j, first + 1) >> 2, 127)
-        h = H[b, j] = min(code_number(coder, j, np.int64(H[b, j])), MAX_COEFFICIENT)
+        h = H[b, j] = min(code_number(coder, j, wide(H[b, j])), MAX_COEFFICIENT)
         hints[5, j] = (min(h, 1) << 16) - squash(expected)
         if h:
             activity += h

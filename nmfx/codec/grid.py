@@ -24,7 +24,7 @@ from nmfx.codec.arithmetic import (
     write_stream,
 )
 from nmfx.codec.container import Fields, numbers, section
-from nmfx.codec.lean import lean_kernel
+from nmfx.codec.lean import lean_kernel, wide
 from nmfx.factor.loop import Array
 
 MAX_VALUE = 2**MAX_BITS - 1
@@ -166,17 +166,17 @@ def _code_grid(
             x[4] = ONE if near[0] == 0 else 0
             x[5] = ONE if near[1] == 0 else 0
             x[6] = ONE if near[3] == 0 else 0
-            x[7] = log(np.int64(misses[i - 1])) if i else 0
-            x[8] = log(np.int64(misses[i - width])) if i >= width else 0
-            x[9] = log(np.int64(misses[i - width + 1])) if i >= width else 0
-            x[10] = log(np.int64(misses[i]))
+            x[7] = log(wide(misses[i - 1])) if i else 0
+            x[8] = log(wide(misses[i - width])) if i >= width else 0
+            x[9] = log(wide(misses[i - width + 1])) if i >= width else 0
+            x[10] = log(wide(misses[i]))
             x[11] = log(usual_miss >> 4) - 4 * ONE
             x[12] = log(density >> 4) - 6 * ONE
-            x[13] = log(np.int64(uses[i])) - log(j >> 2)
+            x[13] = log(wide(uses[i])) - log(j >> 2)
             x[14] = ONE if i == 0 else 0
             x[15] = clip(64 * (near[0] + near[1] - 2 * guess), ONE)
-            value = miss = np.int64(values[j, i])
-            if code_decision(coder, j, np.int64(ZERO), min(value, 1)):
+            value = miss = wide(values[j, i])
+            if code_decision(coder, j, wide(ZERO), min(value, 1)):
                 miss = code_number(coder, j, abs(value - guess))
                 signed = code_sign(coder, j, miss, value - guess) if miss < guess else miss
                 value = min(guess + signed, MAX_VALUE)

@@ -67,7 +67,7 @@ class _Factor:
         steps = on_ladder(np.minimum(wanted, (1 if self.faithful else 3) * self.peaks))
         self.is_capped = bool(np.any((steps < self.finest) & (self.peaks > 0)))
         self.steps = steps = np.where(self.peaks > 0, np.maximum(steps, self.finest), 1)
-        for j in np.flatnonzero(self.peaks) if self.faithful else ():
+        for j in np.flatnonzero(self.peaks).tolist() if self.faithful else ():
             while steps[j] > self.finest[j] and self._miss(j, steps[j]) > BLUR * self.lengths[j]:
                 steps[j] = max(on_ladder(0.9 * steps[j]), self.finest[j])
         self.integers = np.rint(self.X / steps[:, None]).clip(max=self.most)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmfx.codec.lean import lean_kernel
+from nmfx.codec.lean import lean_kernel, wide
 from nmfx.factor.loop import Array
 
 _MOVES = 100
@@ -33,13 +33,13 @@ def search(H: Array, overlaps: Array, means: Array, odds: Array, terms: Terms) -
     `overlaps` (blocks, k) holds each block's products with the zero-mean patterns, and `means` its mean in
     each channel. Both are left as those of what the patterns do not explain. `odds` is the coder's forecast.
     """
-    channels, none = means.shape[1], np.int64(0)
+    channels, none = means.shape[1], wide(0)
     for b in range(len(H)):
         h, g, spare, forecast = H[b, channels:], overlaps[b], means[b], odds[b, channels:]
         for j in range(len(h)):
             terms.hurdles[j] = terms.energy[j] + terms.price * _bits(none + 1, forecast[j, 0], forecast[j, 1])
             if h[j]:
-                _take(g, spare, terms, j, np.int64(h[j]))
+                _take(g, spare, terms, j, wide(h[j]))
         for sweep in range(2):
             for _ in range(_MOVES):
                 if not _improve(h, g, spare, forecast, terms, none, none):
@@ -48,7 +48,7 @@ def search(H: Array, overlaps: Array, means: Array, odds: Array, terms: Terms) -
             moved = False
             for i in range(len(h) if sweep == 0 else 0):
                 for option in range(3):
-                    old = np.int64(h[i])
+                    old = wide(h[i])
                     change = -1 if option == 0 else 1 if option == 1 else -old
                     if old > option // 2 and old + change <= terms.most:
                         moved |= _improve(h, g, spare, forecast, terms, i, change)
@@ -61,16 +61,16 @@ def _improve(h: Array, g: Array, spare: Array, odds: Array, terms: Terms, i: int
     """Add di to h[i] and make the best change to another coefficient, if together they pay."""
     best = _flat_error(spare, terms, i, di - di, i, di - di) - 1e-3 * terms.price
     gram, energy, price, places = terms.gram, terms.energy, terms.price, terms.places
-    bits = _bits(h[i] + di, odds[i, 0], odds[i, 1]) - _bits(np.int64(h[i]), odds[i, 0], odds[i, 1])
+    bits = _bits(h[i] + di, odds[i, 0], odds[i, 1]) - _bits(wide(h[i]), odds[i, 0], odds[i, 1])
     first = di * (di * energy[i] - 2 * g[i]) + price * bits
     handicap, shift, count = np.float32(first - best), np.float32(di), 0
     for j in range(len(h)):  # Without a branch, as few pass and nobody can guess which.
         places[count] = j
         pull = g[j] - shift * gram[i, j]
         count += (h[j] != 0) | (pull + pull > terms.hurdles[j] + min(handicap, energy[j] + energy[j]))
-    chosen = change = np.int64(0)
+    chosen = change = wide(0)
     for j in places[:count]:
-        old, pull = np.int64(h[j]), g[j] - di * gram[i, j]
+        old, pull = wide(h[j]), g[j] - di * gram[i, j]
         paid = price * _bits(old, odds[j, 0], odds[j, 1]) - first
         if (di and j == i) or -pull * pull > (best + paid + 2 * price) * energy[j]:
             continue
