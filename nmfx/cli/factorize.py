@@ -18,7 +18,7 @@ _WEIGHT = click.FloatRange(min=0)
 
 def _rank(text: str) -> int | str:
     if text.lower() != "auto" and not (text.isdecimal() and int(text) > 0):
-        raise ValueError(f"{text!r} is neither a whole number from 1 nor 'auto'.")
+        raise click.BadParameter(f"{text!r} is neither a whole number from 1 nor 'auto'.")
     return int(text) if text.isdecimal() else "auto"
 
 
