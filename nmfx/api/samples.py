@@ -8,7 +8,7 @@ from nmfx.errors import InputError
 from nmfx.factor.checks import checked_choice
 
 # A name, and the module of `io` and its function that write that sample to a path.
-_WRITERS = {
+WRITERS = {
     "faces": ("sample_images", "write_faces"),
     "scenes": ("sample_images", "write_scenes"),
     "photo": ("sample_images", "write_photo"),
@@ -21,7 +21,7 @@ _WRITERS = {
 
 def sample(name: str, out: str | Path) -> Path:
     """Write the sample input `name` to `out`, which must not exist yet."""
-    module, writer = _WRITERS[checked_choice(name, "sample", _WRITERS)]
+    module, writer = WRITERS[checked_choice(name, "sample", WRITERS)]
     path = Path(out)
     if path.exists():
         raise InputError(f"{path} exists already. Give a new name for the sample.")

@@ -1,6 +1,7 @@
 """Options that every tool shares."""
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,13 @@ def choice_option(flag: str, names: list[str], *, help: str) -> Callable[..., An
     """An option that takes one of `names`, in any case. The first is the default."""
     choice = click.Choice(names, case_sensitive=False)
     return click.option(flag, type=choice, default=names[0], show_default=True, help=help)
+
+
+def names_in(module: str, table: str) -> Callable[..., list[str]]:
+    """Shell completion from the keys of a table, which is imported only then."""
+    return lambda _ctx, _param, typed: [
+        name for name in getattr(import_module(module), table) if name.startswith(typed)
+    ]
 
 
 def tool_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,10 +6,11 @@ import click
 
 import nmfx
 from nmfx.cli.group import main
+from nmfx.cli.options import names_in
 
 
 @main.command(epilog="Example: nmfx sample faces --out faces")
-@click.argument("name")
+@click.argument("name", shell_complete=names_in("nmfx.api.samples", "WRITERS"))
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="The new file or folder.")
 def sample(name: str, out: Path) -> None:
     """Write a sample input to try a tool on.

@@ -7,7 +7,7 @@ import click
 
 import nmfx
 from nmfx.cli.group import StudyCommand, main
-from nmfx.cli.options import EXISTING, OUT_FILE, OUT_FOLDER
+from nmfx.cli.options import EXISTING, OUT_FILE, OUT_FOLDER, names_in
 
 
 @main.command(cls=StudyCommand, epilog="Example: nmfx check results/demo --against results/reference/demo")
@@ -35,7 +35,7 @@ def init(folder: Path, out: Path) -> None:
 
 
 @main.command(cls=StudyCommand, epilog="Example: nmfx fetch orl")
-@click.argument("name")
+@click.argument("name", shell_complete=names_in("nmfx.io.sources", "SOURCES"))
 @click.option("--out", type=OUT_FOLDER, help="The data folder.  [default: $NMFX_DATA, else data]")
 @click.option("--mirror", metavar="URL", help="A folder on another server that has the same files.")
 def fetch(name: str, **options: Any) -> None:

@@ -21,7 +21,7 @@ def _step(name: str, help_: str, example: str, show: Callable[["Summary"], None]
     @main.command(
         name, cls=StudyCommand, help=f"{help_}\n\n{_CONFIG}", epilog=f"Example: nmfx {name} {example}"
     )
-    @click.argument("config", default="demo")
+    @click.argument("config", type=click.Path(readable=False), default="demo")
     @click.option("--out", type=OUT_FOLDER, help="The study's folder.  [default: results/<config name>]")
     @click.option(
         "--set", "overrides", multiple=True, metavar="KEY.PATH=VALUE", help="Change the config. Repeatable."
