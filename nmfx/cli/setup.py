@@ -1,5 +1,6 @@
 """Getting ready for a study, and checking one."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def check(results: Path, baseline: Path, **options: Any) -> None:
 @click.option("--out", type=OUT_FILE, default="study.yaml", show_default=True, help="The config to write.")
 def init(folder: Path, out: Path) -> None:
     """Write a commented config for a folder of class folders."""
-    click.echo(f"Wrote {nmfx.init(folder, out=out)}. Run it with: nmfx replicate {out}")
+    click.echo(f"Wrote {nmfx.init(folder, out=out)}. Run it with: nmfx replicate {shlex.quote(str(out))}")
 
 
 @main.command(cls=StudyCommand, epilog="Example: nmfx fetch orl")

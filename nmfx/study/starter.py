@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shlex
 from pathlib import Path
 
 from nmfx.errors import InputError
@@ -66,7 +67,7 @@ def starter_config(folder: Path, config: Path, schema: Path) -> str:
     ranks = _ranks(counts[0] - held_out_count(counts[0], 0.25) if classifies else counts[0], size)
     return _TEMPLATE.format(
         schema=schema.name,
-        config=config.name,
+        config=shlex.quote(config.name),
         name=_quoted(folder.resolve().name[:60] or "images"),
         source=_quoted(os.path.relpath(folder.resolve(), config.resolve().parent)),
         classes=len(counts),
