@@ -19,6 +19,7 @@ def save_figure(figure: Figure, path: Path, dpi: int = 100) -> None:
 def curve_axes(figure: Figure, across: str, up: str) -> Axes:
     """Axes for a curve over a count, with these two labels."""
     axes = figure.add_subplot(xlabel=across, ylabel=up)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.ticklabel_format(axis="y", useOffset=False)
     axes.grid(alpha=0.3)
     return axes

@@ -65,7 +65,7 @@ def _draw_typical_run(ax: Axes, cell: pd.DataFrame) -> None:
         ax.semilogy(
             range(1, len(errors) + 1), errors, f".{line}", color=COLOURS[label.split(",")[0]], label=label
         )
-    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     plain_log_labels(ax.yaxis)
 
 
