@@ -33,7 +33,14 @@ def wait_for(condition):
 @contextlib.contextmanager
 def under_way(study, *extra, stored=10):
     command = [*NMFX, *study.args("sweep", *LONG, jobs=2), *extra]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    process = subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and its children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     try:
         wait_for(lambda: study.stored() >= stored or process.poll() is not None)
         assert process.poll() is None, process.stderr.read()
