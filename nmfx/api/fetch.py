@@ -39,7 +39,7 @@ def fetch(name: str, *, out: str | Path | None = None, mirror: str | None = None
         try:
             download(item, url, target)
         except DownloadError as error:
-            remedy = f"Try a copy of {item.file} with --mirror, or do it by hand. {by_hand}"
+            remedy = f"Give --mirror another server with {item.file}, or do it by hand. {by_hand}"
             raise InputError(f"{url} did not give {name}: {error}. {remedy}") from None
     if name in ("barbara", "peppers") and paper_picture(read_grey(place)) != name:
         log.warning("%s is not the version that the paper used, so its figures will differ.", place)

@@ -175,7 +175,9 @@ class Study:
                 finally:
                     session.export(name)
                 total = sum(cell.runs for cell in cells)
-                log.info("%s: %d of %d runs were missing.", name, ran, total)
+                log.info(
+                    "%s: ran %d of %d runs.%s", name, ran, total, " The rest were stored." * (ran < total)
+                )
                 summary.ran += ran
                 summary.failures += session.store.failures(cells)
         return summary

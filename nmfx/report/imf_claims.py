@@ -152,7 +152,7 @@ def _monotone(rows: pd.DataFrame, alpha: float) -> Finding:
 def _trials_only_early(rows: pd.DataFrame, alpha: float) -> Finding:
     late = rows["late_retrials"]
     more = f"After five iterations, {span(late, '.0%')} of a run's quantizations need a second trial."
-    return count(_if_known(late <= 0.05, late), ALL, "runs all but stop retrying", more)
+    return count(_if_known(late <= 0.05, late), ALL, "runs rarely need a second trial later on", more)
 
 
 @_needs(*_FAMILIES, retries=True)

@@ -83,7 +83,8 @@ def _keeps_accuracy(results: Results, tables: list[Table]) -> Finding:
     if tests.empty:
         return untested("classify with the als solver, on a data set not named faces")
     cases = [None if lost is None else not lost for lost in _losses(tests, results.config.stats.margin)]
-    return count(cases, ALL, "cells lose less than the margin", _changes(tests))
+    more = f"{_changes(tests)} Data: {', '.join(tests['dataset'].unique())}."
+    return count(cases, ALL, "cells lose less than the margin", more)
 
 
 def _loses_on_faces(results: Results, tables: list[Table]) -> Finding:

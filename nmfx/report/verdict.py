@@ -54,15 +54,11 @@ def count(cases: Iterable[bool | None], needed: float, what: str, more: str = ""
     """Judge by the share of `cases` that agree. A case is None where it has too few runs to tell."""
     listed = list(cases)
     decided = [bool(case) for case in listed if case is not None]
-    undecided = f" {len(listed) - len(decided)} more have too few runs to tell." * (
-        len(decided) < len(listed)
-    )
-    evidence = f"{sum(decided)} of {len(decided)} {what}.{undecided} {more}".strip()
-    if 2 * len(decided) < len(listed) or not decided:
-        return Finding(
-            TOO_FEW,
-            evidence if decided else f"All {len(listed)} cases have too few runs to tell. {more}".strip(),
-        )
+    open_ = len(listed) - len(decided)
+    undecided = f", and {open_} have too few runs to tell" if open_ else ""
+    evidence = f"{sum(decided)} of {len(listed)} {what}{undecided}. {more}".strip()
+    if open_ > len(decided) or not decided:
+        return Finding(TOO_FEW, evidence)
     share = sum(decided) / len(decided)
     return Finding(REPLICATED if share >= needed else PARTLY if share >= _SOME else NOT_REPLICATED, evidence)
 

@@ -1,5 +1,6 @@
 """Pools on this machine, and what any worker does with a task."""
 
+import logging
 import os
 import signal
 import threading
@@ -63,8 +64,9 @@ class Processes:
 
     def submit(self, cell: Cell, run: int) -> Future[Report]:
         if self._executor is None:
+            level = logging.getLogger("nmfx").getEffectiveLevel()
             self._executor = loky.ProcessPoolExecutor(
-                self._jobs, initializer=_become_worker, initargs=(os.getpid(),)
+                self._jobs, initializer=_become_worker, initargs=(os.getpid(), level)
             )
         try:
             return self._executor.submit(execute, cell, run, self._jobs)
@@ -78,7 +80,9 @@ class Processes:
             self._executor = None
 
 
-def _become_worker(parent: int) -> None:
+def _become_worker(parent: int, log_level: int) -> None:
+    logging.basicConfig(format="Worker %(process)d: %(message)s")  # It may have to say that it is compiling.
+    logging.getLogger("nmfx").setLevel(log_level)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent stops the workers.
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     blas().limit(limits=1)

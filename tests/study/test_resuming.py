@@ -26,7 +26,7 @@ from nmfx.study.sweep import SweepCell
 def test_growing_a_study_runs_only_what_is_new(study, change, new):
     study("sweep")
     before = study.runs()
-    assert f"sweep: {new} of {18 + new} runs were missing" in study("sweep", change).stderr
+    assert f"sweep: ran {new} of {18 + new} runs" in study("sweep", change).stderr
     assert len(study.runs().merge(before)) == len(before)
 
 
