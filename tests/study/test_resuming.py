@@ -128,7 +128,7 @@ def test_unrelated_files_are_not_harmed(study):
 def test_a_stored_study_of_format_1_opens_whole(run, tmp_path):
     out = shutil.copytree(Path(__file__).parent / "stored" / "format-1", tmp_path / "moved")
     result = run("replicate", out / "config.yaml", "--out", out, "--jobs", 1)
-    for line in ("sweep: 0 of 4 ", "classify: 0 of 1 ", "compress: 0 of 1 "):
+    for line in ("sweep: ran 0 of 4 ", "classify: ran 0 of 1 ", "compress: ran 0 of 1 "):
         assert line in result.stderr
     assert {"toy-basis.png", "p-pictures.png"} <= {file.name for file in (out / "figures").iterdir()}
     run("check", out, "--against", Path(__file__).parent / "stored" / "format-1", "--tolerance", 1e-6)
