@@ -1,6 +1,7 @@
 """`encode` and `decode`: pictures, matrices and fits to .imf files, and back."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -130,7 +131,7 @@ def encode(
     goal = Goal(snr=snr, psnr=psnr, size=size, max_loss=max_loss, symbols=symbols)
     path = Path(source) if isinstance(source, str | Path) else None
     if out is not None:
-        _check_out(Path(out), path and file_of(path), (".imf",))
+        _check_out(Path(out), path, (".imf",))
     given = _as_input(source) if path is None else _read(path, labels, variable)
     with naming(path):
         encoded = _ENCODERS[type(given)](given, goal, rank, seed)
@@ -167,7 +168,9 @@ def _read(path: Path, labels: str, variable: str | None) -> Array | Matrix | Sav
         if decode(path).kind != "fit":
             raise InputError(f"{path} is encoded already. Encode the file that it was made from.")
         return load_fit(path)
-    if is_fit(file_of(path)):
+    with suppress(InputError):  # A folder without a fit may hold pictures.
+        path = file_of(path)
+    if is_fit(path):
         return load_fit(path)
     if path.suffix.lower() in images.SUFFIXES and not path.is_dir():
         return read_exact(path)

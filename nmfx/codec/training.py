@@ -53,7 +53,9 @@ class _Trials:
         return self.scale * float(np.square(self.amounts[:, math.ceil(0.7 * count) :]).sum())
 
     def best_count(self, highest: int) -> Learner:
-        guess, highest = round((self.scale * self.in_use) ** 0.65 / 5.4), min(highest, 2 * len(self.X))
+        # A coefficient in use takes about a byte.
+        in_use = self.scale * self.in_use if isinstance(self.target, AtMostError) else self.target.limit
+        guess, highest = round(in_use**0.65 / 5.4), min(highest, 2 * len(self.X))
         if self.source.channels > 1 and 1.5 * guess > highest:  # Detailed colour has a use for them all.
             return self._run(highest)
         run = cache(self._run)
@@ -90,6 +92,6 @@ def _first_grain(source: Source, target: Target) -> float:
     if isinstance(target, AtMostError):
         grain = 5 * math.sqrt(target.limit / source.pixels.size)
     else:
-        spread = float(source.blocks[:: len(source.blocks) // 1000 + 1].std(axis=1).mean())
+        spread = float(centred(source.blocks[:: len(source.blocks) // 1000 + 1])[0].std(axis=1).mean())
         grain = (1 + spread) * (8 * target.limit / source.pixels.size) ** -0.7
     return min(max(grain, 2 * FINEST), COARSEST / 2)

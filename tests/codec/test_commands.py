@@ -84,6 +84,16 @@ def test_a_matrix_keeps_its_labels(run):
     assert np.linalg.norm(A - product) <= 0.1 * np.linalg.norm(A)
 
 
+def test_a_folder_is_a_fit_or_else_a_matrix_of_pictures(run):
+    Path("pictures").mkdir()
+    for angle in range(3):
+        PHOTO.rotate(angle).save(f"pictures/{angle}.png")
+    run("factorize", "pictures", "-k", 2, "--out", "fit")
+    for folder, options, kind in (("pictures", {"rank": 2}, "matrix"), ("fit", {}, "fit")):
+        file = nmfx.decode(nmfx.encode(folder, **options).data)
+        assert (file.kind, file.shape, file.notes["image_shape"]) == (kind, (30 * 43, 3), [30, 43])
+
+
 @pytest.mark.parametrize("command", [("factorize", "table.csv", "-k", 3), ("encode", "fit.npz")])
 def test_a_stored_fit_serves_as_the_exact_one(run, command):
     run("factorize", "table.csv", "-k", 3, "--out", "fit.npz")

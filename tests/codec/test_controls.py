@@ -57,6 +57,11 @@ def test_size_is_never_exceeded_and_more_bytes_help(name):
     assert files[60].snr < files[200].snr < files[500].snr
 
 
+def test_asking_by_size_does_as_well_as_asking_by_quality():
+    vivid = np.asarray(Image.open(photograph("retina")).resize((240, 240)))
+    assert nmfx.encode(vivid, size=nmfx.encode(vivid, psnr=29).size).psnr > 28.5
+
+
 @pytest.mark.parametrize("name", ["grey", "colour", "dense"])
 @pytest.mark.parametrize(("option", "value"), [("snr", 60), ("size", 12)])
 def test_a_refusal_names_what_can_be_had(name, option, value):
