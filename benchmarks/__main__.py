@@ -13,34 +13,33 @@ from benchmarks import table
 from benchmarks.harness import DATA
 
 # A job's name, and the function that yields its rows.
-DEFAULT = {
+JOBS = {
     "start": "start:rows",
     "factorize": "factorize:one_thread",
     "factorize-threads": "factorize:two_threads",
+    "factorize-plot": "factorize_plot:rows",
+    "factorize-rivals": "factorize:rivals",
+    "factorize-rivals-untuned": "factorize:rivals_untuned",
     "factorize-files": "factorize_files:rows",
+    "factorize-files-rest": "factorize_files:rest",
     "fits": "fits:rows",
     "encoding": "encoding:rows",
     "recognition": "recognition:rows",
+    "recognition-splits": "recognition:splits",
     "eigenfaces": "eigenfaces:rows",
     "background": "background:rows",
     "topics": "topics:rows",
+    "topics-scale": "topics:scale",
     "recommend": "recommend:rows",
+    "recommend-tuned": "recommend:tuned",
+    "recommend-scale": "recommend:scale",
     "als": "als:rows",
     "imf": "imf:rows",
     "study": "study:rows",
-}
-SLOW = {
-    "factorize-rivals": "factorize:rivals",
-    "factorize-rivals-untuned": "factorize:rivals_untuned",
-    "factorize-plot": "factorize_plot:rows",
-    "factorize-files-rest": "factorize_files:rest",
-    "recognition-splits": "recognition:splits",
-    "topics-scale": "topics:scale",
-    "recommend-tuned": "recommend:tuned",
-    "recommend-scale": "recommend:scale",
     "study-scale": "study_scale:rows",
 }
-JOBS = DEFAULT | SLOW
+SLOW = [job for job in JOBS if job.endswith(("-rivals", "-untuned", "-rest", "-scale"))]
+DEFAULT = [job for job in JOBS if job not in SLOW]
 
 
 def run(job: str) -> None:
@@ -56,7 +55,7 @@ def run(job: str) -> None:
 def main() -> None:
     epilog = f"By default: {', '.join(DEFAULT)}. Only by name: {', '.join(SLOW)}."
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__, epilog=epilog)
-    parser.add_argument("jobs", nargs="*", metavar="JOB", default=list(DEFAULT))
+    parser.add_argument("jobs", nargs="*", metavar="JOB", default=DEFAULT)
     jobs, failed = parser.parse_args().jobs, []
     if unknown := [job for job in jobs if job not in JOBS]:
         parser.error(f"There is no job {unknown[0]}. {epilog}")

@@ -22,7 +22,9 @@ def curve(peer, A, workload) -> list[tuple[float, float]]:
     peer(A, workload, 0, 1, max_iter=1)
     runs = [peer(A, workload, 0, 1, max_iter=cap) for cap in CAPS] + [peer(A, workload, 0, 1)]
     *capped, last = [(run.seconds, error(A, run, workload.loss)) for run in runs]
-    return [*(point for point in capped if point[1] > last[1]), last]
+    # A peer that raises a low cap gives the same error more than once.
+    distinct = {value: seconds for seconds, value in capped if value > last[1]}
+    return [*((seconds, value) for value, seconds in distinct.items()), last]
 
 
 def rows() -> Rows:

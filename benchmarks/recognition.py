@@ -111,13 +111,13 @@ def over_splits(source: Path, run: Callable[[int], Score]) -> Score:
 
 
 def splits() -> Rows:
-    def scored(job: Callable, **options: object) -> Score:
+    def scored(source: Path, job: Callable, **options: object) -> Score:
         return over_splits(source, lambda _: once(partial(job, **options), accuracy))
 
     for name, source in FACES.items():
-        call, title, mine = "train, predict", f"{name}, {SPLITS} splits, 1 thread", scored(ours)
-        yield Row(call, title, mine, PEER, scored(example, pixels=None))
-        yield Row(call, title, mine, f"{PEER}, at nmfx's 2,500 pixels", scored(example, pixels=2500))
+        call, title, mine = "train, predict", f"{name}, {SPLITS} splits, 1 thread", scored(source, ours)
+        yield Row(call, title, mine, PEER, scored(source, example, pixels=None))
+        yield Row(call, title, mine, f"{PEER}, at nmfx's 2,500 pixels", scored(source, example, pixels=2500))
         for model in ("eigenfaces", "nmf"):
-            yield Row(call, f"{title}, plain {model}", scored(ours, model=model, lighting="none"))
+            yield Row(call, f"{title}, plain {model}", scored(source, ours, model=model, lighting="none"))
         yield Row(call, f"{title}, half of the people", over_splits(source, rejection))

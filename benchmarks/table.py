@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import scipy.linalg  # noqa: F401  It loads a BLAS of its own, which the machine's line must always see.
@@ -40,7 +41,9 @@ def _quality(quality: Quality) -> str:
     return ", ".join(f"{name} {_number(value, 4)}" for name, value in quality.items())
 
 
+@cache
 def this_machine() -> str:
+    """Asked once, before any job: OpenCV brings along a BLAS that nothing here uses."""
     details = machine.details()
     versions = ", ".join(f"{name} {version}" for name, version in details["versions"].items())
     return f"{details['cpu']}, {available_cores()} cores, {details['system']}, {details['blas']}; {versions}"
