@@ -23,10 +23,11 @@ def load_fit(path: str | Path) -> SavedFit:
     """Open a fit from an .npz file, an .imf file or a folder that `save_fit` wrote."""
     path = Path(path)
     if path.suffix.lower() == ".imf":
+        from nmfx.codec.container import read_file
         from nmfx.codec.fits import decode_fit
 
         with naming(path):
-            return from_notes(*decode_fit(path.read_bytes()))
+            return from_notes(*decode_fit(read_file(path)))
     return read_fit(file_of(path))
 
 

@@ -11,7 +11,7 @@ from itertools import product
 
 import numpy as np
 
-from nmfx.factor.blocks import to_blocks
+from nmfx.factor.blocks import from_blocks, to_blocks
 from nmfx.factor.imf import ImfFit, fit_imf
 from nmfx.factor.loop import Array
 from nmfx.io.folders import as_picture
@@ -100,8 +100,9 @@ class CodecCell(CompressCell):
 
     def measure(self, run: int) -> Measured:
         picture = np.ascontiguousarray(self.picture())
-        fit = self.fit(V := to_blocks(picture), "flooradapt", run)
-        target = snr(V, Factors(fit.W, fit.H, fit.w_steps, fit.h_steps).product())
+        fit = self.fit(to_blocks(picture), "flooradapt", run)
+        blocks = Factors(fit.W, fit.H, fit.w_steps, fit.h_steps).product()
+        target = snr(picture, from_blocks(blocks, picture.shape))
         files = {"codec": as_imf(picture, target, self.rank, self.seed)}
         files |= {codec: as_image(picture, target, codec) for codec in IMAGE_CODECS}
         return Measured(
