@@ -21,13 +21,14 @@ def crops(height: int, width: int, count: int) -> np.ndarray:
     photo, rng = read_grey(photograph("camera")), np.random.default_rng(0)
     corners = rng.integers(0, np.subtract(photo.shape, (height, width)), size=(count, 2))
     columns = [photo[y : y + height, x : x + width].ravel("F") for y, x in corners]
-    return np.column_stack(columns).astype(float)
+    return np.column_stack(columns)
 
 
 def compare(height: int, width: int, n: int, k: int, dgemm_rate: float) -> Row:
-    A = aligned_copy(crops(height, width, n))
+    pixels = crops(height, width, n)
+    A = aligned_copy(pixels)
     start, error = random_start(A, k, np.random.default_rng(0)), SpectralError(A)
-    solver, W = ALS(A, start, error), brezeale.iteration(A, error.norm, start.W)[0]
+    solver, W = ALS(pixels, start, error), brezeale.iteration(A, error.norm, start.W)[0]
     solver.step()
     np.testing.assert_allclose(solver.factors()[0], W, atol=1e-5 * W.max())
     ours, theirs = measure(solver.step), measure(lambda: brezeale.iteration(A, error.norm, W))

@@ -132,7 +132,7 @@ class SpectralHALS(HALS):
     """HALS as a study runs it: it lowers the same loss, but reports the paper's spectral error."""
 
     def __init__(self, A: Array, start: Start, error: SpectralError) -> None:
-        super().__init__(Dense(np.ascontiguousarray(A)), start, rough=start.W is not None)
+        super().__init__(Dense(np.ascontiguousarray(error.A)), start, rough=start.W is not None)
         self._error = error
 
     def step(self) -> float:

@@ -41,7 +41,7 @@ SOLVERS = {
     },
 }
 
-# A study monitors every solver by the paper's spectral error.
+# A study monitors every solver by the paper's spectral error. A may be bytes; the error holds it as float64.
 STUDY_SOLVERS: dict[str, Callable[[Array, Start, SpectralError], Solver]] = {
     "als": _imported("als:ALS"),
     "hals": _imported("hals:SpectralHALS"),

@@ -25,7 +25,7 @@ class Images:
     """A class matrix with what both approaches need only to measure the error, which is off both clocks."""
 
     def __init__(self, pixels: Array, shape: Shape) -> None:
-        self.A, self.shape = aligned_copy(pixels), shape
+        self.pixels, self.A, self.shape = np.array(pixels, order="C"), aligned_copy(pixels), shape
         began = time.perf_counter()
         self.error = SpectralError(self.A)
         self.shared_seconds = time.perf_counter() - began
@@ -57,19 +57,19 @@ class Recipe:
         """On the clock are the start, each iteration with its error, and all that only multiscale needs."""
 
         def solve(A: Array, error: SpectralError, start: Start | None = None) -> Fit:
-            start = start or PAPER_STARTS[self.init](A, self.k, rng)
+            start = start or PAPER_STARTS[self.init](error.A, self.k, rng)
             return iterate(STUDY_SOLVERS[self.solver](A, start, error), stop, self.max_iter)
 
         began = time.perf_counter()
         if approach == "standard":
-            small, fit = None, solve(images.A, images.error)
+            small, fit = None, solve(images.pixels, images.error)
         else:
             small, fit = multiscale(
                 images.A,
                 images.shape,
                 self.level,
                 small=lambda coarse: solve(coarse, SpectralError(coarse)),
-                full=lambda start: solve(images.A, images.error, start),
+                full=lambda start: solve(images.pixels, images.error, start),
             )
         return Timed(time.perf_counter() - began, fit, small)
 
@@ -79,7 +79,7 @@ class Recipe:
 
     def memory(self, shape: Shape, count: int) -> int:
         pixels = shape[0] * shape[1]
-        return 8 * (pixels * (count + 4 * self.k) + 4 * min(pixels, count) ** 2)
+        return pixels * count + 8 * (pixels * (count + 4 * self.k) + 4 * min(pixels, count) ** 2)
 
 
 def recipes(config: Config, dataset: str) -> Iterator[Recipe]:

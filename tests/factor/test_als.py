@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import nmfx
+from nmfx.factor.als import ALS
 from nmfx.factor.pinv import pinv, range_basis
 from nmfx.factor.spectral import SpectralError
-from nmfx.factor.starts import qr_start
+from nmfx.factor.starts import Start, qr_start
 from tests.oracles import brezeale
 
 
@@ -25,6 +26,13 @@ def test_every_iteration_agrees_with_the_paper(m, n, k):
     np.testing.assert_allclose(fit.errors, errors, rtol=1e-6)
     np.testing.assert_allclose(fit.W @ fit.H, W @ H, rtol=1e-6, atol=1e-6)
     assert (fit.iterations, fit.outcome) == (12, "hit_cap")
+
+
+def test_bytes_give_what_floats_give():
+    pixels = noisy_low_rank(3000, 30).astype(np.uint8)
+    A, start = pixels.astype(float), Start(255 * np.random.default_rng(1).random((3000, 5)))
+    solver = ALS(pixels, start, SpectralError(A))
+    np.testing.assert_allclose([solver.step() for _ in range(5)], brezeale.als(A, 5, W=start.W)[2], rtol=1e-6)
 
 
 def test_a_start_from_H_solves_only_for_W_at_first():
