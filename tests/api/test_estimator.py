@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import kl_div
 from sklearn import decomposition
-from sklearn.datasets import load_digits, load_wine
+from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -62,10 +62,12 @@ def test_a_custom_start_sets_the_rank_and_must_be_asked_for():
 
 @pytest.mark.parametrize("scale", [1, 1e200])
 def test_nearly_dependent_components_give_the_same_coefficients_in_fit_and_transform(scale):
-    wine, model = load_wine().data, nmfx.NMF(10)
-    W = model.fit_transform(scale * wine) / scale
-    np.testing.assert_allclose(W, model.transform(scale * wine) / scale)
-    assert model.reconstruction_err_ / scale == pytest.approx(np.linalg.norm(wine - W @ model.components_))
+    rng = np.random.default_rng(0)
+    W0, H0 = rng.random((60, 4)), 1 + 0.01 * rng.random((4, 12))
+    X, model = W0 @ H0 + 0.001 * rng.random((60, 12)), nmfx.NMF(4, init="custom", max_iter=3, tol=0)
+    W = model.fit_transform(scale * X, W=scale * W0, H=H0) / scale
+    np.testing.assert_allclose(W, model.transform(scale * X) / scale)
+    assert model.reconstruction_err_ / scale == pytest.approx(np.linalg.norm(X - W @ model.components_))
 
 
 def test_it_warns_at_the_cap():
