@@ -36,6 +36,7 @@ JOBS = {
     "als": "als:rows",
     "imf": "imf:rows",
     "study": "study:rows",
+    "study-workers": "study_scale:workers",
     "study-scale": "study_scale:rows",
 }
 SLOW = [job for job in JOBS if job.endswith(("-rivals", "-untuned", "-rest", "-scale"))]

@@ -95,4 +95,4 @@ def bookkeeping() -> Rows:
 
 
 def rows() -> Rows:
-    return chain(ingest(), workers(), bookkeeping())
+    return chain(ingest(), bookkeeping())
