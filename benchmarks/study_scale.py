@@ -54,7 +54,8 @@ def ingest() -> Rows:
 
 def workers() -> Rows:
     def solving(_: object) -> Quality:
-        return {"s in the solvers": pd.read_csv(f"{OUT}/runs/sweep.csv").seconds.sum()}
+        # A row that two levels share was run once.
+        return {"s in the solvers": pd.read_csv(f"{OUT}/runs/sweep.csv").seconds.unique().sum()}
 
     write_scenes(Path("scenes"), (240, 320))
     sweep = {"protocols": ["stopConverged", "errors"], "runs": 6}

@@ -32,6 +32,8 @@ class Cell(ABC):
     seed: int
     inputs: tuple[Matrix, ...]
     runs: int
+    # For one task: the stored record of the same run at another level, whose standard approach is the same.
+    twin: Row | None = field(default=None, compare=False, repr=False)
 
     @abstractmethod
     def labels(self) -> Row:
@@ -61,6 +63,10 @@ class Cell(ABC):
     def key(self) -> str:
         """Runs are stored under this, so they are found again only if nothing that matters has changed."""
         return f"{self.EXPERIMENT}-{digest(self.identity())[:20]}"
+
+    def family(self) -> str:
+        """The same for cells that differ only in their level."""
+        return digest(self.identity() | {"level": None})
 
     def rng(self, *identity: object) -> np.random.Generator:
         """Random numbers that depend on the study's seed and `identity`, and on nothing else."""

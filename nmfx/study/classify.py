@@ -38,15 +38,16 @@ class ClassifyCell(Cell):
             [m.load().compress(out, axis=1) for m, out in zip(self.inputs, held_out, strict=True)]
         )
         truth = np.repeat(range(len(held_out)), [out.sum() for out in held_out])
-        tallies = {approach: _Tally() for approach in APPROACHES}
+        known = self.twin["rows"][:1] if self.twin else []
+        tallies = {approach: _Tally() for approach in APPROACHES[len(known) :]}
         for matrix, out in zip(self.inputs, held_out, strict=True):
             images = Images(matrix.load().compress(~out, axis=1), matrix.shape)
-            for approach in in_turn(run):
+            for approach in filter(tallies.__contains__, in_turn(run)):
                 rng = self.rng("start", self.dataset, matrix.name, self.recipe.k, run)
                 tallies[approach].add(
                     self.recipe.run(approach, images, Converged(self.recipe.tol), rng), queries
                 )
-        return Measured([{"approach": approach} | tally.row(truth) for approach, tally in tallies.items()])
+        return Measured(known + [{"approach": name} | tally.row(truth) for name, tally in tallies.items()])
 
     def work(self) -> float:
         values = sum(matrix.values for matrix in self.inputs)

@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from concurrent.futures import BrokenExecutor, Future
+from dataclasses import replace
 from functools import cache
 
 import loky
@@ -23,10 +24,13 @@ def available_cores() -> int:
 
 def execute(cell: Cell, run: int, workers: int) -> Report:
     """Measure one run, with `workers` going at once on this machine. A failure is a report like any other."""
+    here = machine.label(workers)
+    if cell.twin and cell.twin["machine"] != here:
+        cell = replace(cell, twin=None)  # Its seconds would be filed under this machine.
     try:
-        return Report(machine.label(workers), cell.measure(run))
+        return Report(here, cell.measure(run))
     except Exception as error:
-        return Report(machine.label(workers), failure=f"{type(error).__name__}: {error}")
+        return Report(here, failure=f"{type(error).__name__}: {error}")
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from dataclasses import replace
 from itertools import islice
 from typing import Protocol
 
@@ -30,10 +31,19 @@ def run_missing(cells: list[Cell], store: Store, pool: Pool, progress: Progress)
     count, work = sum(n for _, n in missing), sum(n * cell.work() for cell, n in missing)
     if count:
         with progress(cells[0].EXPERIMENT, count, work) as advance:
-            for (cell, run), report in _reports(((c, run) for c in cells for run in store.pending(c)), pool):
+            for (cell, run), report in _reports(_tasks(cells, store), pool):
                 store.add(cell, run, report)
                 advance(1, cell.work())
     return count
+
+
+def _tasks(cells: list[Cell], store: Store) -> Iterator[Task]:
+    eldest: dict[str, Cell] = {}
+    for cell in cells:
+        first = eldest.setdefault(cell.family(), cell)
+        for run in store.pending(cell):
+            twin = store.record(first, run)
+            yield replace(cell, twin=twin) if twin else cell, run
 
 
 def _reports(tasks: Iterable[Task], pool: Pool) -> Iterator[tuple[Task, Report]]:

@@ -48,6 +48,10 @@ class Store:
         """The cell's finished runs. Any beyond its present number of runs are kept, but not counted."""
         return sorted(run for run in self._journal(cell).done if run < cell.runs)
 
+    def record(self, cell: Cell, run: int) -> Row | None:
+        """A finished run's `machine` and `rows`."""
+        return self._journal(cell).done.get(run)
+
     def pending(self, cell: Cell) -> Iterator[int]:
         return (run for run in range(cell.runs) if run not in self._journal(cell).done)
 

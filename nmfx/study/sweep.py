@@ -38,9 +38,13 @@ class SweepCell(Cell):
     def measure(self, run: int) -> Measured:
         images = _warmed_up(self.inputs[0], self.recipe)
         stop = self._stop_rule(images, run)
+        has_factors = run == 0 and self.keeps_factors
+        if self.twin and self.protocol == "errors" and not has_factors:  # No table compares its times.
+            multiscale = self.recipe.run("multiscale", images, stop, self._rng(run))
+            return Measured([self.twin["rows"][0], _row("multiscale", multiscale, images)])
         timed = {a: self.recipe.run(a, images, stop, self._rng(run)) for a in in_turn(self.position + run)}
         rows = [_row(approach, timed[approach], images) for approach in APPROACHES]
-        if run > 0 or not self.keeps_factors:
+        if not has_factors:
             return Measured(rows)
         factors = {f"{a}_{side}": getattr(timed[a].fit, side) for a, side in product(APPROACHES, "WH")}
         return Measured(rows, {name: values.astype(np.float32) for name, values in factors.items()})

@@ -88,6 +88,17 @@ def test_jobs_and_the_order_of_keys_change_no_number(study):
     assert_frame_equal(first, second)
 
 
+@pytest.mark.parametrize("step", ["sweep", "classify"])
+def test_a_level_gives_the_same_numbers_alone_as_after_another(study, step):
+    study(step, "method.levels=[1, 2]")
+    study(step, "method.levels=[2]", out=study.root / "alone")
+    after = study.numbers(step).query("level == 2").reset_index(drop=True)
+    assert after.equals(study.numbers(step, study.root / "alone"))
+    shared = study.runs(step)[lambda runs: runs["seconds"].duplicated()]
+    assert set(shared["approach"]) == {"standard"}
+    assert set(shared.get("protocol", ["errors"])) == {"errors"}
+
+
 def test_a_size_is_that_of_the_stored_factors_text(study):
     picture = np.asarray(Image.open(study.images / "a" / "1.png"))[:11, :13]
     Image.fromarray(picture).save(study.root / "p.png")
