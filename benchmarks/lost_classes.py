@@ -39,13 +39,15 @@ def as_printed(study: Path, runs: int) -> pd.DataFrame:
 
 def main(study: Path, runs: int) -> None:
     stored = pd.read_csv(study / "runs/classify.csv")
-    stored = stored[(stored["dataset"] == "faces") & (stored["init"] == "random") & (stored["run"] < runs)]
+    every = stored[(stored["dataset"] == "faces") & (stored["init"] == "random")]
+    stored = every[every["run"] < runs]
     columns = {
-        "deficient classes": stored.groupby(CELL)["deficient_classes"].mean(),
+        "deficient, all runs": every.groupby(CELL)["deficient_classes"].mean(),
+        "deficient": stored.groupby(CELL)["deficient_classes"].mean(),
         "true range": stored.groupby(CELL)["accuracy"].mean(),
         "as printed": as_printed(study, runs).groupby(CELL)["accuracy"].mean(),
     }
-    print(pd.DataFrame(columns).round(4), end="\n\n")
+    print(pd.DataFrame(columns).round(4).to_string(), end="\n\n")
 
     # If each of ten classes is lost whole with the chance q, a run's accuracy has this deviation.
     paper = read_published("faces-accuracy").set_index(["level", "k", "init"]).filter(like="multiscale")
@@ -55,4 +57,4 @@ def main(study: Path, runs: int) -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 100)
+        main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 10)
