@@ -27,4 +27,5 @@ method:
 sweep:
   protocols: [stopStandard, stopConverged, errors]
   runs: 10
+classify: {runs: 10, test_fraction: 0.25}
 stats: {alpha: 0.05, alternative: two-sided, margin: 0.01}
